@@ -59,11 +59,13 @@ class ModelConfig:
     feed_forward: int = _within(256, 8, 4096)
     kernel_size: int = _within(32, 1, 255)
     dropout: float = _within(0.1, 0, 0.9)
-    output: Literal["sigmoid", "powerset"] = "sigmoid"
+    output: Literal["sigmoid", "powerset", "affinity"] = "sigmoid"
 
     def __post_init__(self) -> None:
         if self.width % self.num_heads:
             raise InputError("model.width must be a multiple of model.num_heads; change one")
+        if self.output == "affinity" and self.num_speakers != 2:
+            raise InputError("model.output affinity is for two speakers; choose powerset")
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,6 @@ class OnlineConfig:
     no_speaker: float = _chance(0.01)
     similar_voice: float = _chance(0.5)
     one_channel: float = _chance(0.4)
-    formant_shift: float = _within(0.0, 0, 0.15)
-    pitch_change: float = _chance(0.0)
     reverberation: float = _chance(0.25)
 
     def __post_init__(self) -> None:

@@ -6,6 +6,7 @@
 #
 #   --kind K             S0, S1 (default), S2, conversations or similar; see eend simulate --help
 #   --num N              recordings (500)
+#   --hours H            in place of --num: as many as fill this time
 #   --num-speakers N     in each (2)
 #   --beta S             a mixture's mean pause (2)
 #   --min-utt-len S      the shortest utterance (1.5 in S0 and S1, otherwise 0)
@@ -14,11 +15,13 @@
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --seed N
 #   --write-audio true   also write FLAC files and a wav.scp, which no other step needs
+#   --sides true         write them with a speaker on each channel, as a call is recorded
 #   --nj N, --cmd CMD    jobs that write audio (2), and the launcher
 set -euo pipefail
 
 kind=S1
 num=500
+hours=
 num_speakers=2
 beta=2
 min_utt_len=
@@ -28,6 +31,7 @@ rirs=
 turns=
 seed=0
 write_audio=false
+sides=false
 nj=2
 cmd=run.py
 
@@ -36,14 +40,18 @@ cmd=run.py
 (($# == 2)) || usage_error
 speech=$1 dest=$2
 
-options=("--set=$kind" "--num=$num" "--num-speakers=$num_speakers" "--seed=$seed")
+size=--num=$num
+[[ -z $hours ]] || size=--hours=$hours
+rendering=()
+if $sides; then write_audio=true rendering=(--sides); fi
+options=("--set=$kind" "$size" "--num-speakers=$num_speakers" "--seed=$seed")
 options+=(${min_utt_len:+"--min-utt-len=$min_utt_len"})
 if [[ $kind == S? ]]; then
   options+=("--beta=$beta") turns=
 else
   options+=("--duration=$duration")
 fi
-begin_step "$dest/.stamp" "${options[@]/#--/--value=}" --value "write-audio=$write_audio" \
+begin_step "$dest/.stamp" "${options[@]/#--/--value=}" --value "write-audio=$write_audio${rendering[*]}" \
   --input "speech=$speech" --input "noise=$noise" --input "rirs=$rirs" --input "turns=$turns"
 
 "${launcher[@]}" "$dest/log/simulate.log" eend simulate "${options[@]}" \
@@ -51,6 +59,7 @@ begin_step "$dest/.stamp" "${options[@]/#--/--value=}" --value "write-audio=$wri
 show_log "$dest/log/simulate.log"
 if $write_audio; then
   limit_jobs "$dest"
-  "${launcher[@]}" "JOB=1:$nj" "$dest/log/render.JOB.log" eend render --job "JOB/$nj" -- "$dest"
+  "${launcher[@]}" "JOB=1:$nj" "$dest/log/render.JOB.log" \
+    eend render "${rendering[@]}" --job "JOB/$nj" -- "$dest"
 fi
 end_step

@@ -15,8 +15,9 @@ from eend.simulation.render import render_set
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job(parser)
     parser.add_argument("--sample-rate", type=bounded(int, 4000, 48000), default=8000)
+    parser.add_argument("--sides", action="store_true", help="give each speaker a channel")
     parser.add_argument("directory", type=Path, metavar="DIR")
 
 
 def run(args: argparse.Namespace) -> None:
-    render_set(args.directory, args.sample_rate, args.job)
+    render_set(args.directory, args.sample_rate, args.job, args.sides)

@@ -26,7 +26,9 @@ from eend.simulation.timing import Habits
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--set", choices=MIN_UTTERANCE_S, default="S1")
-    add("--num", type=bounded(int, 1, MAX_SIMULATED_RECORDINGS), default=500, help="recordings")
+    size = parser.add_mutually_exclusive_group().add_argument
+    size("--num", type=bounded(int, 1, MAX_SIMULATED_RECORDINGS), default=500, help="recordings")
+    size("--hours", type=bounded(float, 0.001, MAX_SIMULATED_HOURS), help="in place of --num")
     add("--num-speakers", type=bounded(int, 1, MAX_MODEL_SPEAKERS), default=2)
     add(
         "--beta", type=bounded(float, 0, 300), default=2.0, help="a mixture's mean pause in seconds"
@@ -65,5 +67,6 @@ def run(args: argparse.Namespace) -> None:
         recipe, speech, noise.recordings, rirs.recordings, Habits.estimate(args.turns)
     )
     sources = {"speech": speech, "noise": noise, "rirs": rirs}
-    prefix = as_id(args.dest.resolve().name)
-    print(f"{args.dest}: {write_simulated_set(args.dest, planner, args.num, prefix, sources)}")
+    size = (MAX_SIMULATED_RECORDINGS, args.hours) if args.hours else (args.num,)
+    planned = planner.plan_set(as_id(args.dest.resolve().name), *size)
+    print(f"{args.dest}: {write_simulated_set(args.dest, planned, sources)}")

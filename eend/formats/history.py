@@ -10,12 +10,13 @@ from eend.formats.text import numbered_lines
 
 
 class EpochFigures(NamedTuple):
-    """What the curves show of one epoch. A figure that was not measured is NaN."""
+    """One epoch. A figure that was not measured is NaN."""
 
     epoch: float
     train_loss: float
     valid_loss: float
     valid_der: float
+    audio_hours: float
 
 
 def read_history(path: Path) -> list[EpochFigures]:
@@ -28,7 +29,7 @@ def read_history(path: Path) -> list[EpochFigures]:
 def _parse(line: str, where: str) -> EpochFigures:
     try:
         row = json.loads(line)
-        measured = (row.get(name) for name in ("valid_loss", "valid_der"))
+        measured = (row.get(name) for name in ("valid_loss", "valid_der", "audio_hours"))
         values = (row["epoch"], row["train_loss"], *measured)
         return EpochFigures(*(math.nan if value is None else float(value) for value in values))
     except (

@@ -82,4 +82,5 @@ class Tracker:
         frames = frames.to(self.device)
         with autocast(self.device):
             logits = network(frames[None])[-1, 0]
-        return (network.activity(logits) * has_signal(frames)[:, None]).cpu().numpy()
+        audible = has_signal(frames)
+        return (network.activity(logits, audible) * audible[:, None]).cpu().numpy()

@@ -5,7 +5,9 @@ from torch import Tensor, nn
 
 from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING
+from eend.model import affinity
 from eend.model.blocks import ConformerBlock, TransformerBlock
+from eend.model.loss import permutation_invariant_loss
 from eend.model.normalization import normalize
 from eend.model.subsampling import Conv1d, Conv2d, Stack
 
@@ -28,8 +30,12 @@ class Network(nn.Module):
             _BLOCKS[config.encoder](config) for _ in range(config.num_blocks)
         )
         self.output_norm = nn.LayerNorm(config.width)
-        num_classes = config.num_speakers if config.output == "sigmoid" else 2**config.num_speakers
-        self.output = nn.Linear(config.width, num_classes)
+        num_classes = {
+            "sigmoid": config.num_speakers,
+            "powerset": 2**config.num_speakers,
+            "affinity": affinity.NUM_CLASSES,
+        }
+        self.output = nn.Linear(config.width, num_classes[config.output])
 
     def forward(
         self,
@@ -59,8 +65,19 @@ class Network(nn.Module):
             hidden.append(x)
         return self.output(self.output_norm(torch.stack(hidden[-num_blocks_out:]))).float()
 
-    def activity(self, logits: Tensor) -> Tensor:
-        """Logits (..., classes) to each speaker's chance of talking (..., speakers)."""
+    def loss(self, logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+        """Each item's loss, summed over its frames; see ``permutation_invariant_loss``."""
+        if self.config.output == "affinity":
+            return affinity.affinity_loss(logits, labels, weights)
+        return permutation_invariant_loss(logits, labels, weights)
+
+    def activity(self, logits: Tensor, weights: Tensor) -> Tensor:
+        """Logits (..., time, classes) to each speaker's chance of talking (..., time, speakers).
+
+        A frame whose weight (..., time) is 0 has no say in who the speakers are.
+        """
+        if self.config.output == "affinity":
+            return affinity.affinity_activity(logits, weights)
         if self.config.output == "sigmoid":
             return logits.sigmoid()
         classes = torch.arange(logits.shape[-1], device=logits.device)[:, None]

@@ -26,6 +26,10 @@ def _pad_time(x: Tensor, reach: int) -> Tensor:
 def _windows(x: Tensor, size: int, stride: int) -> Tensor:
     """Join ``size`` neighbouring frames into one vector, every ``stride`` frames."""
     bins = x.shape[-1]
+    if x.requires_grad and stride < size <= 2 * stride:  # unfold is slow to differentiate
+        count = (x.shape[1] - size) // stride + 1
+        rows = pad(x, (0, 0, 0, (count + 1) * stride - x.shape[1])).view(len(x), count + 1, -1)
+        return torch.cat([rows[:, :-1], rows[:, 1:, : (size - stride) * bins]], -1)
     return x.flatten(1).unfold(1, size * bins, stride * bins).contiguous()
 
 

@@ -11,7 +11,7 @@ from eend.plots.style import MUTED, series_colour
 
 
 def curves_svg(history: Sequence[EpochFigures]) -> bytes:
-    epochs, train_losses, valid_losses, valid_ders = zip(*history, strict=True)
+    epochs, train_losses, valid_losses, valid_ders, _ = zip(*history, strict=True)
     marker = "." if len(epochs) <= 30 else ""
     with styled_figure(11, 2.5) as figure:
         loss, der = figure.subplots(1, 2, sharex=True)

@@ -1,6 +1,7 @@
 """Plan one simulated recording at a time, each from a seed of its own."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -55,6 +56,15 @@ class Planner:
         )
         self.pool = SpeakerPool(speakers, recipe.num_speakers)
         self.positions = _voice_positions(speech, speakers) if recipe.kind == "similar" else None
+
+    def plan_set(self, prefix: str, count: int, hours: float = math.inf) -> Iterator[Mixture]:
+        """``count`` recordings, or as many of them as it takes to fill ``hours``."""
+        left_s = hours * 3600
+        for index in range(count):
+            mixture = self.plan(f"{prefix}-{index:07d}")
+            yield mixture
+            if (left_s := left_s - mixture.duration_s) <= 0:
+                return
 
     def plan(self, name: str) -> Mixture:
         recipe = self.recipe

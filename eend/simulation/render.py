@@ -48,6 +48,10 @@ class Renderer:
             mixed /= peak
         return through_codec(mixed, "gsm" if mixture.one_channel else "none")
 
+    def render_sides(self, mixture: Mixture) -> np.ndarray:
+        """(frames, speakers), as a call is recorded. Each side has the noise, at its own SNR."""
+        return np.stack([self.render(mixture._replace(tracks=[t])) for t in mixture.tracks], 1)
+
     def _equalize(self, voices: list[np.ndarray]) -> list[np.ndarray]:
         described = [describe_voice(voice, self.rate) for voice in voices]
         gains_db = equalizing_db(described, np.fft.rfftfreq(_FILTER_TAPS, 1 / self.rate))
@@ -81,14 +85,15 @@ class Renderer:
             target += noise[: len(target)]
 
 
-def render_set(directory: Path, rate: int, share: slice) -> None:
+def render_set(directory: Path, rate: int, share: slice, sides: bool = False) -> None:
     """Write a share of a set's audio. The job that finds all of it there writes wav.scp."""
     renderer = Renderer(directory, rate)
+    render = renderer.render_sides if sides else renderer.render
     paths = {
         name: (directory / "audio" / f"{name}.flac").absolute()
         for name in read_table(directory / "reco2dur")
     }
     for mixture in read_plan(directory / PLAN, share):
-        write_audio(paths[mixture.name], renderer.render(mixture), rate)
+        write_audio(paths[mixture.name], render(mixture), rate)
     if all(path.exists() for path in paths.values()):
         write_table(directory / "wav.scp", paths)

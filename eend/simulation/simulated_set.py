@@ -1,6 +1,6 @@
 """A simulated set on disk: its plan, its labels, and the lists of audio that it draws on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from eend.formats.plan import PLAN, Mixture, write_plan
 from eend.formats.rttm import rttm_lines
 from eend.formats.tables import write_table
 from eend.scoring.turn_taking import speech_and_overlap_s
-from eend.simulation.planner import Planner
 
 
 @dataclass
@@ -30,7 +29,7 @@ class Summary:
 
 
 def write_simulated_set(
-    directory: Path, planner: Planner, count: int, prefix: str, sources: dict[str, DataDir]
+    directory: Path, planned: Iterable[Mixture], sources: dict[str, DataDir]
 ) -> Summary:
     """``sources`` holds the directories of ``speech``, ``noise`` and ``rirs``."""
     is_ours = (directory / "sources").is_dir()
@@ -46,8 +45,7 @@ def write_simulated_set(
 
     def mixtures() -> Iterator[Mixture]:
         with atomic_path(directory / "rttm") as path, path.open("w", encoding="utf-8") as rttm:
-            for index in range(count):
-                mixture = planner.plan(f"{prefix}-{index:07d}")
+            for mixture in planned:
                 turns = mixture.turns()
                 rttm.write("\n".join(rttm_lines(mixture.name, turns)) + "\n")
                 speech_s, overlap_s = speech_and_overlap_s(turns)

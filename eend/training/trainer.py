@@ -15,7 +15,7 @@ from eend.allocator import reuse_freed_memory
 from eend.errors import InputError, first_few
 from eend.model.file import Model, save_model
 from eend.model.hardware import autocast
-from eend.model.loss import frame_errors, permutation_invariant_loss
+from eend.model.loss import frame_errors
 from eend.training.experiment import Checkpoint, Experiment, Progress
 from eend.training.job import Job
 from eend.training.loader import Loader, Part
@@ -222,8 +222,9 @@ class _Trainer:
         for [part] in loader.updates((0, step) for step in range(loader.source.num_steps)):
             with autocast(self.team.device, self.job.training.precision), self.updater.uncompiled():
                 logits = self.network(part.features, part.lengths)[-1]
-            loss = permutation_invariant_loss(logits, part.labels, part.weights).sum()
-            errors = frame_errors(self.network.activity(logits), part.labels, part.weights)
+            loss = self.network.loss(logits, part.labels, part.weights).sum()
+            activity = self.network.activity(logits, part.weights)
+            errors = frame_errors(activity, part.labels, part.weights)
             speech = (part.labels.sum(-1) * part.weights).sum()
             sums += torch.stack([loss, part.weights.sum(), errors, speech])
         self.network.train()

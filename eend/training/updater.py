@@ -8,7 +8,6 @@ from torch.nn.parallel import DistributedDataParallel
 
 from eend.config import TrainingConfig
 from eend.model.hardware import autocast, has_fast_bf16
-from eend.model.loss import permutation_invariant_loss
 from eend.model.network import Network
 from eend.training.loader import Part
 from eend.training.muon import Muon
@@ -94,7 +93,7 @@ class Updater:
             logits = (self._shared or self.network)(
                 part.features, part.lengths, part.masked, 1 + self.config.auxiliary_blocks
             )
-        losses = permutation_invariant_loss(logits, part.labels, part.weights)
+        losses = self.network.loss(logits, part.labels, part.weights)
         objective = losses[-1].sum() + losses[:-1].sum() / max(len(losses) - 1, 1)
         # Processes' gradients are averaged, but each has only its share of the outputs.
         (objective * (self.team.size / part.update_outputs)).backward()

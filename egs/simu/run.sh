@@ -12,6 +12,8 @@
 #   --train-speech DIR   single speakers
 #   --valid-speech DIR   other speakers (default: a tenth of those, held out)
 #   --test-speech DIR    yet others, for the simulated test (default: the validation speakers)
+#   --extra-speech DIR   more single speakers, which only S0 uses
+#   --calls DIR          calls with a speaker on each channel, for R1 and R2; they need no labels
 #   --noise DIR, --rirs DIR
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --adapt-set DIR      labelled conversations to adapt on (default: simulated ones)
@@ -19,10 +21,11 @@
 #   --librispeech DIR    the speech, or with --train-speech what S0 adds to it
 #   --librispeech-parts "TRAIN[,TRAIN...] VALID TEST", --download true, --url MIRROR
 # Simulation:
-#   --train-set SET      S0, S1, S2, conversations, a sum such as S1+conversations, or online,
+#   --train-set SET      S0, S1, S2, conversations, R1, R2, a sum such as S1+R2, or online,
 #                        which simulates while training (default: online if the model asks, or S1)
 #   --beta S, --min-utt-len S, --seed N, --write-audio true, --compress true
 #   --num-train N, --num-valid N, --num-adapt N, --num-test N    recordings in each set
+#   --train-hours H      the size of each simulated training set, in place of --num-train
 # Model:
 #   --model NAME         conf/NAME.yaml: SA, TB, CB, fast (default), quick (for synthetic voices)
 #   --train-config YAML  any other configuration
@@ -39,6 +42,8 @@ stop_stage=8
 train_speech=
 valid_speech=
 test_speech=
+extra_speech=
+calls=
 noise=
 rirs=
 turns=
@@ -55,6 +60,7 @@ seed=0
 write_audio=false
 compress=false
 num_train=
+train_hours=
 num_valid=
 num_adapt=
 num_test=
@@ -73,8 +79,8 @@ num_nodes=1
 (($# == 0)) || usage_error
 # shellcheck source=steps/stages.sh
 . "$(dirname "$0")/steps/stages.sh"
-absolute train_speech valid_speech test_speech noise rirs turns adapt_set test_set librispeech \
-  train_config dir
+absolute train_speech valid_speech test_speech extra_speech calls noise rirs turns adapt_set \
+  test_set librispeech train_config dir
 cd "$(dirname "$0")"
 # shellcheck source=egs/simu/path.sh
 . ./path.sh
@@ -94,18 +100,21 @@ if at_stage 0 data; then
 fi
 
 sounds=(--noise "${noise:+$data/noise}" --rirs "${rirs:+$data/rirs}" --turns "$turns")
-simulate() { # KIND COUNT SPEECH NAME
+simulate() { # KIND COUNT SPEECH NAME [OPTION...]
   local shortest=$min_utt_len
   [[ $1 == S? ]] || shortest=
   steps/simulate.sh "${cpu[@]}" "${sounds[@]}" --kind "$1" --num "$2" --beta "$beta" \
     --min-utt-len "$shortest" --num-speakers "$num_speakers" --seed "$seed" \
-    --write-audio "$write_audio" -- "$data/$3" "$data/$4"
+    --write-audio "$write_audio" "${@:5}" -- "$data/$3" "$data/$4"
 }
 if at_stage 1 simulation; then
   for kind in "${train_kinds[@]}"; do
-    speech=train_speech
-    [[ $kind != S0 ]] || speech=all_speech
-    simulate "$kind" "$num_train" "$speech" "train_$kind"
+    case $kind in
+      R1) steps/label_calls.sh "${cpu[@]}" --min-utt-len 1.5 -- "$data/sides" "$data/train_R1" ;;
+      R2) steps/label_calls.sh "${cpu[@]}" -- "$data/sides" "$data/train_R2" ;;
+      S0) simulate S0 "$num_train" all_speech train_S0 --hours "$train_hours" ;;
+      *) simulate "$kind" "$num_train" train_speech "train_$kind" --hours "$train_hours" ;;
+    esac
   done
   simulate "$valid_kind" "$num_valid" valid_speech "valid_$valid_kind"
   if [[ -z $adapt_set ]]; then

@@ -6,14 +6,14 @@ from eend.errors import InputError
 from eend.formats.history import read_history
 from tests.scoring.notation import save
 
-FIRST = '{"epoch": 1, "step": 9, "train_loss": 0.5, "valid_loss": 0.6, "valid_der": 30}\n'
+FIRST = '{"epoch": 1, "train_loss": 0.5, "valid_loss": 0.6, "valid_der": 30, "audio_hours": 2}\n'
 
 
 def test_figures_that_were_not_measured_are_nan(tmp_path):
     second = '{"epoch": 2, "train_loss": 0.4, "valid_loss": null}'
     assert read_history(save(tmp_path / "history", FIRST, second)) == [
-        (1, 0.5, 0.6, 30),
-        pytest.approx((2, 0.4, math.nan, math.nan), nan_ok=True),
+        (1, 0.5, 0.6, 30, 2),
+        pytest.approx((2, 0.4, math.nan, math.nan, math.nan), nan_ok=True),
     ]
 
 

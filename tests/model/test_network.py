@@ -76,5 +76,5 @@ def test_padding_does_not_reach_the_output(kind, training):
 
 def test_powerset_classes_add_up_to_speakers():
     network = Network(replace(SMALL, output="powerset"), 23)
-    activity = network.activity(torch.tensor([0.1, 0.2, 0.3, 0.4]).log())
-    torch.testing.assert_close(activity, torch.tensor([0.6, 0.7]))
+    activity = network.activity(torch.tensor([[0.1, 0.2, 0.3, 0.4]]).log(), torch.ones(1))
+    torch.testing.assert_close(activity, torch.tensor([[0.6, 0.7]]))

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from eend.config import Config, FeatureConfig, OnlineConfig, TrainingConfig
-from eend.features.mel import LogMel
-from eend.training.online.formants import FormantShifter
+from eend.config import Config, OnlineConfig, TrainingConfig
 from eend.training.online.layout import Change, Track, pack, render
 from eend.training.online.source import Materials, OnlineSource
 
@@ -17,9 +15,7 @@ def tensors(inputs):
 
 @pytest.fixture(scope="module")
 def source(voices):
-    online = OnlineConfig(
-        1, (0.9, 1.0, 1.1), ("none", "gsm"), reverberation=0, formant_shift=0.05, pitch_change=0.3
-    )
+    online = OnlineConfig(1, (0.9, 1.0, 1.1), ("none", "gsm"), reverberation=0)
     materials = Materials(voices / "train", voices / "noise", voices / "rirs")
     training = TrainingConfig(chunk_s=20, batch_size=200)
     return OnlineSource(materials, Config(online=online), training, torch.device("cpu"))
@@ -45,7 +41,7 @@ def test_each_speakers_track_sounds_where_their_labels_say(source):
         tracks, labels = source.scenes.draw(Random(seed))
         for track, marks in zip(tracks, labels.T, strict=False):
             track.gain_db = np.zeros(23)
-            features = source.features(tensors(pack([[track]], source.scenes.channels.ripples, 1)))
+            features = source.features(tensors(pack([[track]], source.scenes.channels.ripples)))
             sounding = features[0, 5::10].exp().mean(1).numpy() > 1e-3
             agree, total = (
                 agree + (sounding & (marks > 0)).sum(),
@@ -70,16 +66,3 @@ def test_the_bank_keeps_to_its_size(voices):
     talkers = source.scenes.bank.talkers
     assert len(talkers) == 16
     assert sum(sum(talker.lengths_s[:-1]) for talker in talkers) <= 72
-
-
-@pytest.mark.parametrize("shift", [-0.08, 0.0, 0.05])
-def test_a_formant_moves_and_the_harmonics_stay(shift):
-    hz = LogMel(FeatureConfig(num_bins=64)).centres_hz
-    harmonics = np.exp(np.cos(2 * np.pi * hz / 150) * (hz < 800))
-    power = harmonics * np.exp(3 * np.exp(-(((hz - 2000) / 400) ** 2)))
-    rows = torch.tensor(power[None], dtype=torch.float32)
-    moved = FormantShifter(hz, torch.device("cpu"))(rows.clone(), torch.full((1, 64), shift))[0]
-    high = hz > 1000
-    centre_hz = np.average(hz[high], weights=moved.numpy()[high] ** 3 * hz[high])
-    assert centre_hz / 2000 - 1 == pytest.approx(shift, abs=0.015)
-    torch.testing.assert_close(moved[2:15], rows[0, 2:15], rtol=0.1, atol=0)

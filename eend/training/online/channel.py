@@ -26,13 +26,6 @@ class Channels:
         spread_db = rng.uniform(0, most_db)
         return np.dot([rng.gauss(0, spread_db) for _ in range(_RIPPLES)], self.ripples)
 
-    def formant_shifts(self, rng: Random, most: float) -> np.ndarray | float:
-        """How far the formants near each bin move, as a share of their frequency."""
-        if not most:
-            return 0.0
-        bends = np.dot([rng.uniform(-1, 1) for _ in range(3)], self.ripples[:3])
-        return (most * (0.6 * rng.uniform(-1, 1) + 0.5 * bends)).clip(-most, most)
-
     def line_db(self, rng: Random, top_hz: float = np.inf) -> np.ndarray:
         """A microphone's colour, often in the telephone band. Nothing above ``top_hz`` passes."""
         gain_db = self.colour_db(rng, 5.0)

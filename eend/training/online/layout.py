@@ -10,16 +10,14 @@ from torch import Tensor
 from eend.features.mel import POWER_FLOOR
 from eend.model.depthwise import banded
 from eend.training.online.channel import ROOM_FRAMES
-from eend.training.online.formants import FormantShifter
 
 
 class Change(NamedTuple):
-    """How one piece departs from its track: in level, in the first two ripples, in formants."""
+    """How one piece departs from its track: in level, and in the first two ripples."""
 
     level_db: float = 0.0
     tilt_db: float = 0.0
     bow_db: float = 0.0
-    formants: float = 0.0
 
 
 _UNCHANGED, _SILENCED = Change(), Change(-np.inf)
@@ -32,7 +30,6 @@ class Track:
     num_frames: int
     gain_db: np.ndarray
     room: np.ndarray | None = None
-    formants: np.ndarray | float = 0.0
     pieces: list[tuple[float, ...]] = field(default_factory=list)
     filled: int = 0
 
@@ -50,48 +47,35 @@ class Track:
             self.filled = frame
 
 
-def pack(
-    scenes: list[list[Track]], ripples: np.ndarray, num_shifted: int = 0
-) -> dict[str, np.ndarray]:
-    """The inputs of ``render``. The first ``num_shifted`` tracks of each scene move formants."""
+def pack(scenes: list[list[Track]], ripples: np.ndarray) -> dict[str, np.ndarray]:
+    """The inputs of ``render``."""
     tracks = [track for same_place in zip(*scenes, strict=True) for track in same_place]
     for track in tracks:
         track.rest_until(track.num_frames)
     pieces = np.array([piece for track in tracks for piece in track.pieces], np.float64)
     rows, sizes = pieces[:, :2].astype(np.int64).T
-    level_db, tilt_db, bow_db, formants = pieces[:, 2:].T[..., None].astype(np.float32)
+    level_db, tilt_db, bow_db = pieces[:, 2:].T[..., None].astype(np.float32)
     owners = np.repeat(np.arange(len(tracks)), [len(track.pieces) for track in tracks])
     gains_db = np.array([track.gain_db for track in tracks], np.float32)[owners]
     gains_db += level_db + tilt_db * ripples[0] + bow_db * ripples[1]
     wet = [index for index, track in enumerate(tracks) if track.room is not None]
-    shape = len(scenes), tracks[0].num_frames, 0  # arrays with no values, which carry only sizes
-    inputs = {
+    return {
         "offsets": rows - (np.cumsum(sizes) - sizes),
         "sizes": sizes.copy(),
         "gains": np.exp(gains_db * np.float32(np.log(10) / 10)),
         "wet": np.array(wet, np.int64),
         "rooms": np.array([tracks[index].room for index in wet], np.float32),
-        "tracks": np.empty((len(scenes[0]), *shape)),
-        "shifted": np.empty((num_shifted, *shape)),
+        "tracks": np.empty((len(scenes[0]), len(scenes), tracks[0].num_frames, 0)),  # only sizes
     }
-    if num_shifted:
-        shifts = [track.formants + np.zeros_like(track.gain_db) for track in tracks]
-        inputs["formants"] = np.array(shifts, np.float32)[owners] + formants
-    return inputs
 
 
-def render(
-    power: Tensor, inputs: dict[str, Tensor], shifter: FormantShifter | None = None
-) -> Tensor:
+def render(power: Tensor, inputs: dict[str, Tensor]) -> Tensor:
     """Log-mel (scenes, frames, bins). Sounds that are not in phase add as their powers do."""
     num_tracks, num_scenes, num_frames, _ = inputs["tracks"].shape
     total = num_tracks * num_scenes * num_frames
     piece = torch.repeat_interleave(inputs["sizes"], output_size=total)
     rows = inputs["offsets"].index_select(0, piece) + torch.arange(total, device=power.device)
     tracks = power.index_select(0, rows)
-    if shifter:
-        count = len(inputs["shifted"]) * num_scenes * num_frames
-        shifter(tracks[:count], inputs["formants"].to(power.dtype).index_select(0, piece[:count]))
     tracks *= inputs["gains"].to(power.dtype).index_select(0, piece)
     tracks = tracks.view(num_tracks * num_scenes, num_frames, -1)
     if len(wet := inputs["wet"]):

@@ -46,12 +46,8 @@ class Scenes:
         shared = len(cast) > 1 and rng.random() < self.config.one_channel
         level_db = rng.uniform(-55, -15)
         tracks = self._one_channel(rng, cast) if shared else self._own_channels(rng, cast)
-        formants = self.channels.formant_shifts(rng, self.config.formant_shift)
         for track in tracks:
             track.gain_db = track.gain_db + level_db
-            if not shared:  # voices that were chosen to be alike stay so
-                formants = self.channels.formant_shifts(rng, self.config.formant_shift)
-            track.formants = formants
         labels = np.zeros((num_outputs(self.num_frames), self.num_speakers), np.float32)
         if cast:
             self._speak(rng, cast, tracks, labels, shared)
@@ -126,23 +122,17 @@ class Scenes:
         speeds, to_frames = self.config.speeds, self.clock.to_frames
         codecs = rng.choices(range(len(self.config.codecs)), k=len(cast))
         spreads_db = [rng.uniform(0, 5), *[rng.uniform(0, 3)] * 2]
-        lively = rng.random() < self.config.pitch_change
         for who, index, length_s, at_s in self._lines(rng, cast):
-            talker, usual = self.bank.talkers[cast[who].speaker], cast[who].speed
-            # Another speed, with the formants moved back, is the same voice at another pitch.
-            step = rng.choice((-1, 0, 0, 0, 1, 1, 2)) if lively else 0
-            speed = min(max(usual + step, 0), len(speeds) - 1)
+            talker, speed = self.bank.talkers[cast[who].speaker], cast[who].speed
             whole_s = talker.lengths_s[index] / speeds[speed]
             margin_s = MARGIN_S / speeds[speed] * rng.random()
             after_s = margin_s if length_s >= whole_s else 0
-            length_s = min(length_s, whole_s)
             first_row = talker.first_rows.item(speed, codecs[0 if shared else who])
-            level_db, tilt_db, bow_db = (spread * rng.uniform(-1, 1) for spread in spreads_db)
             tracks[who].lay(
                 to_frames(at_s - margin_s),
                 first_row + to_frames(talker.starts_s[index] / speeds[speed] - margin_s),
                 to_frames(margin_s + length_s + after_s),
-                Change(level_db, tilt_db, bow_db, speeds[usual] / speeds[speed] - 1),
+                Change(*(spread * rng.uniform(-1, 1) for spread in spreads_db)),
             )
             mark(labels[:, who], at_s, at_s + length_s, self.clock)
 

@@ -18,7 +18,6 @@ from eend.frames import num_outputs
 from eend.simulation.timing import Habits
 from eend.training.online.bank import build_bank
 from eend.training.online.channel import Channels
-from eend.training.online.formants import FormantShifter
 from eend.training.online.layout import pack, render
 from eend.training.online.scenes import Scenes
 from eend.training.source import Examples
@@ -55,9 +54,6 @@ class OnlineSource:
             read_audio(rirs.audio(r), config.features.sample_rate) for r in rirs.recordings
         ]
         num_frames = mel.clock.chunk_frames(training.chunk_s)
-        moves = config.online.formant_shift or config.online.pitch_change
-        self._shifter = FormantShifter(mel.centres_hz, device) if moves else None
-        self._num_shifted = config.model.num_speakers if moves else 0
         bank = build_bank(speech, noise, mel, config.online, 3 * num_frames, device)
         self.scenes = Scenes(bank, Channels(mel, responses), habits, config, num_frames)
 
@@ -70,9 +66,9 @@ class OnlineSource:
     def load(self, keys: list[str]) -> Examples:
         tracks, labels = zip(*(self.scenes.draw(Random(key)) for key in keys), strict=True)
         stacked = np.stack(labels)
-        inputs = pack(list(tracks), self.scenes.channels.ripples, self._num_shifted)
+        inputs = pack(list(tracks), self.scenes.channels.ripples)
         lengths = [self.scenes.num_frames] * len(keys)
         return Examples(keys, lengths, stacked, np.ones(stacked.shape[:2], np.float32), inputs)
 
     def features(self, inputs: dict[str, Tensor]) -> Tensor:
-        return render(self.scenes.bank.power, inputs, self._shifter)
+        return render(self.scenes.bank.power, inputs)

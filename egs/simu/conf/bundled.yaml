@@ -5,33 +5,35 @@ features:
 model:
   normalization: power_mean
   subsampling: conv1d
-  channels: 192
-  width: 192
-  num_heads: 3
+  channels: 160
+  width: 128
+  num_heads: 2
   key_stride: 3
-  feed_forward: 384
+  feed_forward: 256
   kernel_size: 15
-  dropout: 0.1
-  output: powerset
+  dropout: 0
+  output: affinity
 spec_augment:
-  max_bins: 8
-  time_masks: 20
-  max_frames: 15
+  frequency_masks: 0
+  time_masks: 0
 training:
-  epochs: 7
-  batch_size: 40
-  chunk_s: 50
+  epochs: 23
+  batch_size: 16
+  chunk_s: 20
   optimizer: muon
   schedule: linear
-  lr: 2.5e-3
-  warmup_steps: 150
+  lr: 2e-3
+  warmup_steps: 100
   weight_decay: 0.05
   auxiliary_blocks: 2
-  average_last: 1
+  average_last: 2
 online:
-  steps_per_epoch: 250
+  steps_per_epoch: 1000
   speeds: [0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.16]
+  codecs: [none, gsm]
   max_bank_hours: 250
+  one_speaker: 0.1
+  reverberation: 0.2
 adaptation:
   epochs: 2
   batch_size: 16

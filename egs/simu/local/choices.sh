@@ -29,19 +29,25 @@ sample_rate=$(setting features.sample_rate)
 online_steps=$(setting online.steps_per_epoch)
 
 [[ $train_set ]] || train_set=$([[ $online_steps == 0 ]] && echo S1 || echo online)
-kind='(S[012]|conversations)'
+kind='(S[012]|R[12]|conversations)'
 if [[ $train_set == online ]]; then
   train_kinds=() valid_kind=conversations
   [[ $online_steps != 0 ]] || die "--train-set online needs --set online.steps_per_epoch=N"
-  [[ $beta == 2 && -z $min_utt_len$num_train ]] ||
-    die "--beta, --min-utt-len and --num-train shape mixtures; add --train-set S1, or leave them out"
+  [[ $beta == 2 && -z $min_utt_len$num_train$train_hours ]] ||
+    die "--beta, --min-utt-len, --num-train and --train-hours shape mixtures; add --train-set S1," \
+      "or leave them out"
 elif [[ $train_set =~ ^$kind(\+$kind)*$ ]]; then
   IFS=+ read -ra train_kinds <<<"$train_set"
-  valid_kind=${train_kinds[0]}
+  valid_kind=${train_kinds[0]/R?/conversations}
 else
-  die "--train-set $train_set: choose S0, S1, S2, conversations, a sum of these, or online"
+  die "--train-set $train_set: choose S0, S1, S2, conversations, R1, R2, a sum of these, or online"
 fi
-[[ $train_set != *S0* || $librispeech ]] || die "S0 includes LibriSpeech; give --librispeech"
+[[ $train_set != *S0* || $librispeech$extra_speech ]] ||
+  die "S0 adds LibriSpeech to the speech; give --librispeech or --extra-speech"
+[[ $train_set != *R[12]* || $calls ]] || die "R1 and R2 are made of two-channel calls; give --calls"
+[[ -z $extra_speech || $corpus != own || -z $librispeech ]] ||
+  die "S0 adds either --librispeech or --extra-speech; leave one out"
+[[ -z $num_train || -z $train_hours ]] || die "give either --num-train or --train-hours"
 
 if [[ $corpus == synthetic ]]; then
   : "${num_train:=800}" "${num_valid:=30}" "${num_adapt:=150}" "${num_test:=50}"
@@ -61,8 +67,8 @@ data=${dir:+$dir/}data/$corpus
 feats=${dir:+$dir/}feats/$corpus/mel$num_bins
 exp=${dir:+$dir/}exp/$corpus/${tag:-${model}_$train_set}
 
-for option in train_speech:speech valid_speech:speech test_speech:speech noise:audio rirs:audio \
-  adapt_set:labels test_set:labels; do
+for option in train_speech:speech valid_speech:speech test_speech:speech extra_speech:speech \
+  calls:audio noise:audio rirs:audio adapt_set:labels test_set:labels; do
   name=${option%:*}
   [[ -z ${!name} ]] ||
     eend validate-data --need "${option#*:}" --audio skip "--option=--${name//_/-}" -- "${!name}" >/dev/null

@@ -39,20 +39,27 @@ prepare speech "$valid_speech" valid_speech
 [[ -z $test_speech ]] || prepare speech "$test_speech" test_speech
 [[ -z $noise ]] || prepare audio "$noise" noise
 [[ -z $rirs ]] || prepare audio "$rirs" rirs
+[[ $train_set != *R[12]* ]] || steps/segment.sh "${cpu[@]}" -- "$calls" "$data/sides"
 
-speakers() { cut -d ' ' -f 1 "$data/$1/spk2utt"; }
-for name in valid_speech "$tested_speech"; do
-  both=$(LC_ALL=C comm -12 <(speakers train_speech) <(speakers "$name"))
-  [[ -z $both ]] || die "--${name/_/-} shares speakers with the training speech, such as" \
-    "${both%%$'\n'*}; remove them with utils/subset_data_dir.sh"
-done
-
+trained_speech=train_speech
 if [[ $train_set == *S0* ]]; then
-  sources=("$data/train_speech")
-  [[ $corpus == librispeech ]] || sources+=("$data/librispeech/${parts[0]}")
+  trained_speech=all_speech sources=("$data/train_speech")
+  if [[ $extra_speech ]]; then
+    prepare speech "$extra_speech" extra_speech
+    sources+=("$data/extra_speech")
+  elif [[ $corpus != librispeech ]]; then
+    sources+=("$data/librispeech/${parts[0]}")
+  fi
   once --input "${sources[0]}" --also "${sources[-1]}" -- "$data/all_speech" \
     eend combine-data -- "$data/all_speech" "${sources[@]}"
 fi
+
+speakers() { cut -d ' ' -f 1 "$data/$1/spk2utt"; }
+for name in valid_speech "$tested_speech"; do
+  both=$(LC_ALL=C comm -12 <(speakers "$trained_speech") <(speakers "$name"))
+  [[ -z $both ]] || die "--${name/_/-} shares speakers with the training speech, such as" \
+    "${both%%$'\n'*}; remove them with utils/subset_data_dir.sh"
+done
 
 if [[ $adapt_set ]]; then
   steps/hold_out.sh "${cpu[@]}" --max-speakers "$num_speakers" --sample-rate "$sample_rate" \

@@ -1,0 +1,64 @@
+"""An output for two speakers that has no first and no second speaker in it.
+
+Each frame says how many talk, and gives a point for the voice. The nearer two frames' points, the
+greater the odds that one person says both. The loss is on those odds, so the network need not
+decide who is first, a decision that must flip somewhere among similar pairs of voices. The frames
+are divided between the speakers afterwards, by a fixed rule.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+_COUNTS, _DIMENSIONS = 3, 16
+NUM_CLASSES = _COUNTS + 1 + _DIMENSIONS  # nobody, one or both; a bias; the point
+_KEYS = slice(None, None, 3)  # every frame is compared with these
+_SHARPNESS = 8.0
+
+
+def _same_speaker(logits: Tensor) -> Tensor:
+    """Log-odds (..., time, keys): the two frames' biases, less their squared distance."""
+    points = logits[..., _COUNTS + 1 :] / 2
+    own = logits[..., _COUNTS, None] + 1.5 - points.square().sum(-1, keepdim=True)
+    ones = torch.ones_like(own)
+    keys = torch.cat([points, ones, own], -1)[..., _KEYS, :]
+    return torch.cat([2 * points, own, ones], -1) @ keys.mT
+
+
+def affinity_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """Cross-entropy of the count, and of "same speaker" over pairs of frames with one talking.
+
+    The shapes are those of ``permutation_invariant_loss``.
+    """
+    counts = labels.sum(-1, keepdim=True).long().expand(*logits.shape[:-1], 1)
+    counting = -logits[..., :_COUNTS].log_softmax(-1).gather(-1, counts)[..., 0]
+    sides = (labels[..., 0] - labels[..., 1]) * weights
+    keys = sides[:, _KEYS]
+    wrong = softplus(_same_speaker(logits) * (-sides[:, :, None] * keys[:, None]))
+    shares = keys.abs() / (keys.abs().sum(-1, keepdim=True) + 1)
+    pairing = (wrong @ shares[..., None])[..., 0]
+    return (counting * weights + pairing * sides.abs()).sum(-1)
+
+
+def affinity_activity(logits: Tensor, weights: Tensor) -> Tensor:
+    """(..., time, classes) to each speaker's chance of talking (..., time, 2)."""
+    _, alone, both = logits[..., :_COUNTS].softmax(-1).unbind(-1)
+    first = (_SHARPNESS * _leaning(_same_speaker(logits), (alone * weights)[..., _KEYS])).sigmoid()
+    return torch.stack([first, 1 - first], -1) * alone[..., None] + both[..., None]
+
+
+def _leaning(same: Tensor, weights: Tensor) -> Tensor:
+    """From -1 to 1 for each frame: the division of the keys that agrees best with the odds.
+
+    The leading eigenvector is the first guess, and then each key joins the side that it is like.
+    """
+    votes = (same / 2).tanh() * (weights / (weights.sum(-1, keepdim=True) + 1e-6))[..., None, :]
+    among = votes[..., _KEYS, :]
+    clearest = (weights * among.abs().sum(-1)).argmax(-1)[..., None, None]
+    sides = among.take_along_dim(clearest, -1)
+    for _ in range(8):
+        sides = among @ sides
+        sides = sides / (sides.abs().amax(-2, keepdim=True) + 1e-20)
+    for _ in range(4):
+        sides = among @ (_SHARPNESS * sides).tanh()
+    return (votes @ (_SHARPNESS * sides).tanh())[..., 0]
