@@ -1,10 +1,15 @@
 """The distribution is cb-eend (``eend`` on PyPI is unrelated); the import is ``eend``."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
+
+sys.path.insert(0, str(Path(__file__).parent))  # these two need nothing installed
+from eend import __version__
+from eend.bundled.recipe import LEFT_OUT
 
 
 class BuildWithRecipes(build_py):
@@ -14,16 +19,15 @@ class BuildWithRecipes(build_py):
         super().run()
         if self.editable_mode:
             return
-        left_out = ("__pycache__", "data", "feats", "exp", "downloads", "steps", "utils")
         recipes = Path(self.build_lib, "eend", "bundled", "recipes")
         shutil.rmtree(recipes, ignore_errors=True)
         for folder in ("egs", "steps", "utils"):
-            shutil.copytree(folder, recipes / folder, ignore=shutil.ignore_patterns(*left_out))
+            shutil.copytree(folder, recipes / folder, ignore=LEFT_OUT)
 
 
 setup(
     name="cb-eend",
-    version="0.1.0",
+    version=__version__,
     description="Speaker diarization by end-to-end neural networks: SA-, TB- and CB-EEND",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

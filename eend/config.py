@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from eend.errors import InputError
 from eend.frames import Clock, to_samples
-from eend.limits import MAX_MODEL_SPEAKERS
+from eend.limits import MAX_MODEL_SPEAKERS, SAMPLE_RATES
 
 
 def _within(default: Any, least: float, most: float) -> Any:
@@ -18,7 +18,7 @@ def _chance(default: float) -> Any:
 
 @dataclass(frozen=True)
 class FeatureConfig:
-    sample_rate: int = _within(8000, 4000, 48000)
+    sample_rate: int = _within(8000, *SAMPLE_RATES)
     window_ms: float = _within(25.0, 5, 100)
     shift_ms: float = _within(10.0, 2, 50)
     num_bins: int = _within(23, 8, 256)

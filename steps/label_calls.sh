@@ -2,15 +2,17 @@
 # Mix the sides from steps/segment.sh into labelled conversations: the paper's R1 and R2.
 #
 # Usage: steps/label_calls.sh [options] SIDES DEST
-#  e.g.: steps/label_calls.sh --min-utt-len 1.5 data/sides data/R1
+#  e.g.: steps/label_calls.sh --kind R1 data/sides data/R1
 #
 # Calls with only one side in SIDES are left out.
-#   --min-utt-len S     shorter speech stays audible but gets no label (0, as in R2; R1 has 1.5)
+#   --kind K            R1 or R2 (default)
+#   --min-utt-len S     shorter speech stays audible but gets no label (1.5 in R1, 0 in R2)
 #   --skip-bad true     name unreadable calls and go on without them
 #   --nj N, --cmd CMD   jobs (2), and the launcher
 set -euo pipefail
 
-min_utt_len=0
+kind=R2
+min_utt_len=
 skip_bad=false
 nj=2
 cmd=run.py
@@ -21,6 +23,8 @@ cmd=run.py
 . "$(dirname "$0")/call_jobs.sh"
 (($# == 2)) || usage_error
 [[ ! $1 -ef $2 ]] || die "$2: is the source too; name another destination"
+[[ $kind == R[12] ]] || die "--kind $kind: choose R1 or R2"
+[[ $min_utt_len ]] || min_utt_len=$([[ $kind == R1 ]] && echo 1.5 || echo 0)
 table=$1/reco2file_and_channel whole=$2/whole_calls
 
 begin_step "$2/.stamp" --input "sides=$1" --value "min-utt-len=$min_utt_len"

@@ -4,6 +4,11 @@
 # The stages before --stage are entered too, but their steps only check that their results were
 # made with the present settings. Guard any other work in a stage with: if working; then ...; fi
 
+check_stages() {
+  ((${stage:?} >= 0 && stage <= ${stop_stage:?} && stage <= 8)) ||
+    die "--stage $stage leaves nothing to run; give one from 0 to 8, and not past --stop-stage"
+}
+
 at_stage() {
   (($1 <= ${stop_stage:?})) || return 1
   export EEND_CHECK_ONLY=true

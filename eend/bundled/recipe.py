@@ -9,7 +9,7 @@ from pathlib import Path
 from eend.errors import InputError
 
 RECIPES = ("simu", "callhome")
-_RESULTS = shutil.ignore_patterns(
+LEFT_OUT = shutil.ignore_patterns(
     "__pycache__", "data", "feats", "exp", "downloads", "steps", "utils"
 )
 
@@ -23,9 +23,9 @@ def lay_out_recipe(name: str, dest: Path) -> None:
     dest.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=dest) as scratch:
         made = Path(scratch, name)
-        shutil.copytree(root / "egs" / name, made, ignore=_RESULTS)
+        shutil.copytree(root / "egs" / name, made, ignore=LEFT_OUT)
         for folder in ("steps", "utils"):
-            shutil.copytree(root / folder, made / folder, ignore=_RESULTS)
+            shutil.copytree(root / folder, made / folder, ignore=LEFT_OUT)
         for file in made.rglob("*"):
             if file.is_file() and file.read_bytes().startswith(b"#!"):
                 file.chmod(file.stat().st_mode | 0o111)  # installers may drop the permission

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from eend.bundled import BUNDLED_MODEL
-from eend.limits import MAX_JOBS
+from eend.limits import MAX_JOBS, SAMPLE_RATES
+from eend.scoring.der import DEFAULT_COLLAR_S, MAX_COLLAR_S
 
 Number = TypeVar("Number", int, float)
 
@@ -43,6 +44,20 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: CUDA if present"
+    )
+
+
+def add_sample_rate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--sample-rate", type=bounded(int, *SAMPLE_RATES), default=8000)
+
+
+def add_collar(parser: argparse.ArgumentParser, meaning: str) -> None:
+    parser.add_argument(
+        "--collar",
+        type=bounded(float, 0, MAX_COLLAR_S),
+        default=DEFAULT_COLLAR_S,
+        metavar="S",
+        help=f"{meaning} (default: %(default)s)",
     )
 
 

@@ -6,7 +6,7 @@ example: eend combine-data data/all data/calls data/meetings
 import argparse
 from pathlib import Path
 
-from eend.datadir.selection import combine, combine_extras
+from eend.datadir.combining import combine, combine_extras
 from eend.datadir.storage import load, save
 from eend.datadir.validation import describe
 

@@ -1,15 +1,14 @@
 """Draw one recording's turns, with its reference, posteriors and waveform if they are given.
 
-eend plot --reference ref.rttm --audio call.wav --end 30 hyp.rttm call.png
+example: eend plot --reference ref.rttm --audio call.wav --end 30 hyp.rttm call.png
 """
 
 import argparse
 from pathlib import Path
 
-from eend.cli.arguments import bounded
+from eend.cli.arguments import add_collar, bounded
 from eend.errors import InputError
 from eend.limits import MAX_RECORDING_S
-from eend.scoring.der import DEFAULT_COLLAR_S, MAX_COLLAR_S
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,17 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--recording", metavar="ID", help="which one, if HYP holds several")
     parser.add_argument("--start", type=seconds, default=0.0, metavar="S", help="first second")
     parser.add_argument("--end", type=seconds, metavar="S", help="last second")
-    parser.add_argument(
-        "--collar",
-        type=bounded(float, 0, MAX_COLLAR_S),
-        default=DEFAULT_COLLAR_S,
-        metavar="S",
-        help="draw no errors this near a reference boundary (default: %(default)s)",
-    )
+    add_collar(parser, "draw no errors this near a reference boundary")
 
 
 def run(args: argparse.Namespace) -> None:
-    from eend.formats.audio import AudioSource
+    from eend.formats.audio_source import AudioSource
     from eend.formats.posteriors import read_posteriors
     from eend.plots.recording import plot_recording
     from eend.plots.selection import read_lanes

@@ -8,13 +8,13 @@ example: eend render data/S1
 import argparse
 from pathlib import Path
 
-from eend.cli.arguments import add_job, bounded
+from eend.cli.arguments import add_job, add_sample_rate
 from eend.simulation.render import render_set
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job(parser)
-    parser.add_argument("--sample-rate", type=bounded(int, 4000, 48000), default=8000)
+    add_sample_rate(parser)
     parser.add_argument("--sides", action="store_true", help="give each speaker a channel")
     parser.add_argument("directory", type=Path, metavar="DIR")
 

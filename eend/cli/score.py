@@ -9,10 +9,9 @@ import argparse
 import json
 from pathlib import Path
 
-from eend.cli.arguments import bounded
+from eend.cli.arguments import add_collar
 from eend.errors import InputError
 from eend.formats.gc_pause import gc_paused
-from eend.scoring.der import DEFAULT_COLLAR_S, MAX_COLLAR_S
 from eend.scoring.pairing import REGIONS
 from eend.scoring.scorer import Settings, score
 from eend.scoring.summary import as_json, text_lines
@@ -21,13 +20,7 @@ from eend.scoring.summary import as_json, text_lines
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, metavar="REF")
     parser.add_argument("hypothesis", type=Path, metavar="HYP")
-    parser.add_argument(
-        "--collar",
-        type=bounded(float, 0, MAX_COLLAR_S),
-        default=DEFAULT_COLLAR_S,
-        metavar="S",
-        help="seconds left unscored on each side of a reference boundary (default: %(default)s)",
-    )
+    add_collar(parser, "seconds left unscored on each side of a reference boundary")
     parser.add_argument(
         "--uem",
         type=Path,

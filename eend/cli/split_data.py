@@ -11,7 +11,7 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import bounded
-from eend.datadir.selection import hold_out, split_evenly
+from eend.datadir.splitting import hold_out, split_evenly
 from eend.datadir.storage import check_destination, load, save
 from eend.datadir.validation import describe
 from eend.errors import InputError

@@ -10,13 +10,13 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from eend.cli.arguments import bounded, model_file
+from eend.cli.arguments import add_collar, model_file
 from eend.datadir.validation import require
 from eend.errors import InputError, first_few
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--collar", type=bounded(float, 0, 60), default=0.25)
+    add_collar(parser, "of the DER that is minimised")
     parser.add_argument("--half", action="store_true", help="store the weights in 16 bits")
     parser.add_argument("model", type=model_file, metavar="MODEL", help="a file, or 'bundled'")
     parser.add_argument("data", type=Path, metavar="DATA", help="labelled validation data")
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from eend.formats.model_file import read_model_file, write_model_file
     from eend.formats.posteriors import read_posteriors_dir
-    from eend.inference.decoding import tune
+    from eend.inference.tuning import tune
 
     config, weights = read_model_file(args.model)
     data, every = require(args.data, "labels"), read_posteriors_dir(args.posteriors)

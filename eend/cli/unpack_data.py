@@ -9,13 +9,14 @@ example: eend unpack-data --need speech data/mine data/train
 import argparse
 from pathlib import Path
 
-from eend.cli.arguments import bounded
-from eend.simulation.unpack import unpack
+from eend.cli.arguments import add_sample_rate, bounded
+from eend.datadir.unpack import unpack
+from eend.datadir.validation import NEEDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--need", choices=("speech", "labels", "audio"), default="audio")
-    parser.add_argument("--sample-rate", type=bounded(int, 4000, 48000), default=8000)
+    parser.add_argument("--need", choices=NEEDS, default="audio")
+    add_sample_rate(parser)
     parser.add_argument("--threads", type=bounded(int, 1, 1024), default=1)
     parser.add_argument("source", type=Path, metavar="SRC")
     parser.add_argument("dest", type=Path, metavar="DEST")

@@ -10,7 +10,7 @@ import numpy as np
 
 from eend.datadir.directory import DataDir, Segment
 from eend.datadir.storage import save
-from eend.formats.audio import write_audio
+from eend.formats.audio_output import write_audio
 
 RATE = 8000
 _VOWELS_HZ = np.array(

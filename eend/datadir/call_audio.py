@@ -1,12 +1,15 @@
-"""Read the sides of a call in step, whether they are channels of one file or files of their own."""
+"""The audio of a call, whose sides are channels of one file or files of their own."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from eend.datadir.directory import CHANNEL_LETTERS, DataDir, Side
+from eend.errors import InputError
+from eend.formats.atomic import file_stem
 from eend.formats.audio_decoder import Decoder, open_audio
 from eend.formats.audio_source import AudioSource
 
@@ -19,6 +22,14 @@ class Call(NamedTuple):
     blocks: Iterator[np.ndarray]
     columns: dict[str, int]
     sides: dict[str, Side]
+
+
+def copy_path(folder: Path, name: str, data: DataDir) -> Path:
+    """Where a recording's copy goes."""
+    path = folder.absolute() / f"{file_stem(name)}.flac"
+    if name in data.wavs and Path(data.audio(name).location).resolve() == path.resolve():
+        raise InputError(f"{path}: would be overwritten by its own copy; name another destination")
+    return path
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def import_audio(
     def examine(name: str) -> tuple[str, list[Turn], float]:
         entry = _scp_entry(sources[name])
         if by_channel:
-            from eend.datadir.calls import channel_turns  # scipy is slow to import
+            from eend.datadir.sides import channel_turns  # scipy is slow to import
 
             return entry, *channel_turns(sources[name])
         duration_s = measure_audio(sources[name], decode=True).duration_s

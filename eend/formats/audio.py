@@ -1,10 +1,8 @@
 """Audio in any format, rate and number of channels, as mono float32 at the rate asked for."""
 
-import errno
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,27 +10,10 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike
 
-from eend.errors import InputError
-from eend.formats.atomic import atomic_path
 from eend.formats.audio_decoder import BLOCK_SAMPLES, check_extent, check_samples, open_audio
-from eend.formats.audio_source import AudioSource, find_audio
-
-__all__ = [
-    "AudioInfo",
-    "AudioSource",
-    "audio_writer",
-    "find_audio",
-    "is_plain",
-    "measure_audio",
-    "read_audio",
-    "span_reader",
-    "stream_array",
-    "stream_audio",
-    "write_audio",
-]
+from eend.formats.audio_source import AudioSource
 
 MAX_ARRAY_CHANNELS = 64
-_FORMATS = {".sph": ("NIST", None), ".opus": ("OGG", "OPUS")}  # the rest go by their suffix
 
 
 class AudioInfo(NamedTuple):
@@ -153,26 +134,3 @@ def _resample(blocks: Iterable[np.ndarray], from_rate: int, rate: int) -> Iterat
     yield from filter(len, map(stream.resample_chunk, blocks))
     if len(rest := stream.resample_chunk(np.empty(0, np.float32), last=True)):
         yield rest
-
-
-@contextmanager
-def audio_writer(path: Path, rate: int, channels: int) -> Iterator[soundfile.SoundFile]:
-    """A file to write blocks to, in the format of its suffix; it appears when it is whole."""
-    kind, subtype = _FORMATS.get(path.suffix.lower(), (path.suffix[1:].upper(), None))
-    if kind not in soundfile.available_formats():
-        raise InputError(f"{path}: not a known audio suffix; use .flac or .wav")
-    with atomic_path(path) as scratch:
-        scratch.touch()  # libsndfile does not say why it cannot create a file
-        try:
-            with soundfile.SoundFile(scratch, "w", rate, channels, subtype, format=kind) as sound:
-                yield sound
-        except soundfile.LibsndfileError as error:
-            problem = f"cannot be written ({error.error_string}); is the disk full?"
-            raise OSError(errno.EIO, problem, str(path)) from error
-
-
-def write_audio(path: Path, samples: np.ndarray, rate: int) -> None:
-    """Write frames, or frames x channels. Samples beyond full scale are clipped."""
-    with audio_writer(path, rate, 1 if samples.ndim == 1 else samples.shape[1]) as sound:
-        for at in range(0, len(samples), BLOCK_SAMPLES):  # one huge write crashes Vorbis
-            sound.write(samples[at : at + BLOCK_SAMPLES])

@@ -84,10 +84,15 @@ def find_audio(paths: Iterable[str | os.PathLike[str]]) -> dict[str, AudioSource
         if not files:
             raise InputError(f"{path}: no audio files here; name a folder of wav, flac, mp3, ...")
         for source in map(AudioSource.from_file, files):
-            first = sources.setdefault(source.name, source)
-            if os.path.abspath(first.location) != os.path.abspath(source.location):
-                raise source.error(f"{first.location} has the same recording id; rename one")
+            add_source(sources, source)
     return sources
+
+
+def add_source(sources: dict[str, AudioSource], source: AudioSource) -> None:
+    """The same audio may come twice, but no other under the same id."""
+    first = sources.setdefault(source.name, source)
+    if os.path.abspath(first.location) != os.path.abspath(source.location):
+        raise source.error(f"{first.location} has the same recording id; rename one")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from eend.errors import InputError
 from eend.formats.text import read_text, write_lines
+from eend.formats.version import refuse_newer
 
 VERSION = 1
 
@@ -24,6 +25,7 @@ def read_stamp(path: Path) -> Stamp | None:
         return None
     try:
         content = json.loads(read_text(path))
+        refuse_newer(path, content["version"], VERSION)
         return Stamp(dict(content["made_from"]), content["finished"])
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path}: damaged; remove it to have its step run again") from error

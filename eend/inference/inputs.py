@@ -6,7 +6,7 @@ from pathlib import Path
 import soundfile
 
 from eend.datadir.validation import require
-from eend.formats.audio_source import AudioSource, find_audio
+from eend.formats.audio_source import AudioSource, add_source, find_audio
 
 
 def find_inputs(paths: Sequence[Path]) -> list[AudioSource]:
@@ -15,8 +15,7 @@ def find_inputs(paths: Sequence[Path]) -> list[AudioSource]:
     sources = find_audio(path for path in paths if path not in directories)
     for data in (require(directory, "audio") for directory in directories):
         for source in map(data.audio, data.recordings):
-            if (first := sources.setdefault(source.name, source)) != source:
-                raise source.error(f"{first.location} has the same recording id; rename one")
+            add_source(sources, source)
     return list(sources.values())
 
 

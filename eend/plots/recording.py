@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eend.errors import InputError
-from eend.formats.audio import AudioSource, measure_audio, stream_audio
+from eend.formats.audio import measure_audio, stream_audio
+from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Posteriors
 from eend.plots.figures import picture
 from eend.plots.style import INK, MUTED, PAPER, series_colour

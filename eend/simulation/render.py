@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from eend.datadir.directory import DataDir, read_data_dir
-from eend.formats.audio import write_audio
+from eend.formats.audio_output import write_audio
 from eend.formats.plan import PLAN, Mixture, Track, read_plan
 from eend.formats.tables import read_table, write_table
 from eend.frames import to_samples

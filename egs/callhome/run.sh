@@ -92,8 +92,7 @@ make_set() { # train|valid KIND COUNT
   case $2 in
     S?) steps/simulate.sh "${cpu[@]}" --kind "$2" --num "$3" --beta "$beta" --seed "$seed" \
       --noise "$data/musan" --rirs "$data/rirs" -- "$speech" "$data/$1_$2" ;;
-    R1) steps/label_calls.sh "${cpu[@]}" --min-utt-len 1.5 -- "$data/$1_sides" "$data/$1_$2" ;;
-    R2) steps/label_calls.sh "${cpu[@]}" -- "$data/$1_sides" "$data/$1_$2" ;;
+    R?) steps/label_calls.sh "${cpu[@]}" --kind "$2" -- "$data/$1_sides" "$data/$1_$2" ;;
   esac
 }
 if $trains && at_stage 1 "simulation and real calls"; then

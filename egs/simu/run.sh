@@ -110,8 +110,7 @@ simulate() { # KIND COUNT SPEECH NAME [OPTION...]
 if at_stage 1 simulation; then
   for kind in "${train_kinds[@]}"; do
     case $kind in
-      R1) steps/label_calls.sh "${cpu[@]}" --min-utt-len 1.5 -- "$data/sides" "$data/train_R1" ;;
-      R2) steps/label_calls.sh "${cpu[@]}" -- "$data/sides" "$data/train_R2" ;;
+      R?) steps/label_calls.sh "${cpu[@]}" --kind "$kind" -- "$data/sides" "$data/train_$kind" ;;
       S0) simulate S0 "$num_train" all_speech train_S0 --hours "$train_hours" ;;
       *) simulate "$kind" "$num_train" train_speech "train_$kind" --hours "$train_hours" ;;
     esac

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eend.datadir.directory import read_data_dir
-from eend.formats.audio import audio_writer, read_audio
+from eend.formats.audio import read_audio
+from eend.formats.audio_output import audio_writer
 from eend.formats.audio_source import AudioSource
 from eend.turns import Turn
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from eend.formats.audio import AudioSource, write_audio
+from eend.formats.audio_output import write_audio
+from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Posteriors, write_posteriors
 from eend.plots.recording import waveform_peaks
 from eend.plots.style import ERROR_COLOURS, series_colour

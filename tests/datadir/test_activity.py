@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from eend.datadir.activity import detect_speech
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
-from eend.formats.audio import AudioSource
+from eend.formats.audio_source import AudioSource
 from eend.formats.rttm import read_rttm
 from eend.formats.uem import read_uem
 from tests.datadir.measure_activity import CONDITIONS, measure, with_echo

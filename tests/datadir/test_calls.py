@@ -6,7 +6,8 @@ import soundfile
 
 from eend.datadir.directory import Segment, Side, read_data_dir
 from eend.formats import audio_decoder
-from eend.formats.audio import read_audio, write_audio
+from eend.formats.audio import read_audio
+from eend.formats.audio_output import write_audio
 
 A, B = [(1, 4), (7, 7.5)], [(3.5, 6)]
 RUN = "echo ran >>runs; cat call.wav |"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from eend.datadir.directory import DataDir, Segment, read_data_dir, with_durations, write_data_dir
 from eend.errors import InputError
-from eend.formats.audio import write_audio
+from eend.formats.audio_output import write_audio
 
 
 def turn(recording, start_s, duration_s, speaker):

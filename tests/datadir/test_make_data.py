@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from eend.datadir.directory import read_data_dir
-from eend.formats.audio import read_audio, write_audio
+from eend.formats.audio import read_audio
+from eend.formats.audio_output import write_audio
 from eend.turns import Turn
 
 LINE = "SPEAKER {} 1 {} 1 <NA> <NA> spk0 <NA> <NA>\n".format

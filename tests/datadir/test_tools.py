@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eend.datadir.combining import combine
 from eend.datadir.directory import DataDir, Segment, Side, read_data_dir
-from eend.datadir.selection import combine, hold_out, split_evenly
+from eend.datadir.splitting import hold_out, split_evenly
 from eend.errors import InputError
 
 UTILS = Path(__file__).resolve().parents[2] / "utils"

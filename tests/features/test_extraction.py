@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from eend.config import Config, TrainingConfig
 from eend.features.directory import open_feature_dir
 from eend.features.labels import frame_labels
-from eend.formats.audio import write_audio
+from eend.formats.audio_output import write_audio
 from eend.training.archives import ArchiveSource
 from eend.turns import Turn
 

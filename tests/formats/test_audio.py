@@ -10,15 +10,9 @@ from hypothesis import strategies as st
 
 from eend.errors import InputError
 from eend.formats import audio_decoder, audio_source
-from eend.formats.audio import (
-    AudioSource,
-    find_audio,
-    measure_audio,
-    read_audio,
-    stream_array,
-    stream_audio,
-    write_audio,
-)
+from eend.formats.audio import measure_audio, read_audio, stream_array, stream_audio
+from eend.formats.audio_output import write_audio
+from eend.formats.audio_source import AudioSource, find_audio
 
 RATE = 8000
 

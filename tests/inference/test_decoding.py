@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from eend.config import DecodingConfig
 from eend.formats.posteriors import Posteriors
-from eend.inference.decoding import decode, tune
+from eend.inference.decoding import decode
+from eend.inference.tuning import tune
 from eend.turns import Turn
 
 

@@ -78,6 +78,7 @@ def test_validation_speakers_are_kept_out_of_training(voices, tmp_path):
         (["--noise=empty"], "--noise"),
         (["--model=XB"], "--model XB"),
         (["--train-set=S3"], "--train-set S3"),
+        (["--train-set=S1+R2"], "give --calls"),
         (["--set=training.epoch=3"], "did you mean training.epochs"),
         (["--stage=3"], "start from an earlier --stage"),
     ],
@@ -89,6 +90,12 @@ def test_a_bad_option_is_named_before_any_work(tmp_path, options, message):
     assert message in printed
     assert printed.count("\n") == 1
     assert not (tmp_path / "work").exists()
+
+
+def test_s0_keeps_validation_speakers_out_of_what_it_adds(voices, tmp_path):
+    speech = f"--train-speech={voices / 'train'}", f"--valid-speech={voices / 'dev'}"
+    options = f"--extra-speech={voices / 'dev'}", "--train-set=S0", "--dir", tmp_path
+    assert "--valid-speech shares speakers" in run(RUN, *speech, *options, status=1)
 
 
 def test_s0_adds_librispeech(voices, tmp_path):

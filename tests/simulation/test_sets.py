@@ -90,6 +90,23 @@ def test_written_audio_is_the_rendered_plan(eend, voices, tmp_path):
     assert not [*tmp_path.glob("audio/*"), *tmp_path.glob("wav.scp")]
 
 
+def test_sides_hold_a_speaker_each(eend, voices, tmp_path):
+    [mixture] = plan_of(eend, voices, tmp_path, "--set=conversations", "--num=1")
+    eend("render", "--sides", tmp_path)
+    sides = soundfile.read(tmp_path / "audio" / f"{mixture.name}.flac")[0].T
+    np.testing.assert_allclose(sides.sum(0), Renderer(tmp_path, 8000).render(mixture), atol=1e-4)
+    for side, track in zip(sides, mixture.tracks, strict=True):
+        for _, _, length_s, at_s in track.pieces:
+            side[round(at_s * 8000) : round((at_s + length_s) * 8000)] = 0
+        assert not side.any()
+
+
+def test_a_set_of_so_many_hours(eend, voices, tmp_path):
+    assert eend("simulate", "--hours=0.5", voices / "train", tmp_path)[0] == 0
+    lengths_s = [mixture.duration_s for mixture in read_plan(tmp_path / "plan.jsonl")]
+    assert sum(lengths_s[:-1]) < 1800 <= sum(lengths_s)
+
+
 @pytest.mark.parametrize("pitch_hz", [90, 140, 260])
 def test_pitch(pitch_hz):
     pulses = np.diff(np.floor(np.arange(16000) * pitch_hz / 8000))

@@ -33,9 +33,10 @@ def test_other_numbers_of_speakers(runs, eend, voices, tmp_path, speakers):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_learning_from_fresh_conversations(runs, voices, device):
+@pytest.mark.parametrize("output", ["powerset", "affinity"])
+def test_learning_from_fresh_conversations(runs, voices, output, device):
     sounds = [f"--{kind}={voices / kind}" for kind in ("noise", "rirs")]
-    options = "online.steps_per_epoch=30", "training.optimizer=muon", "model.output=powerset"
+    options = "online.steps_per_epoch=30", "training.optimizer=muon", f"model.output={output}"
     log = runs.train(
         "a", f"--speech={voices / 'train'}", *sounds, *options, "training.lr=0.1", device=device
     )

@@ -25,8 +25,8 @@ from eend.corpora.catalogue import (
 )
 from eend.corpora.sphere import DECODER
 from eend.corpora.telephone import with_given_segments
+from eend.datadir.combining import combine
 from eend.datadir.directory import DataDir
-from eend.datadir.selection import combine
 from eend.datadir.storage import save
 from eend.datadir.validation import describe
 from eend.errors import InputError

@@ -1,8 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by run.sh: check its options before any work, and fill in what they leave open.
 
-((stage >= 0 && stage <= stop_stage && stage <= 8)) ||
-  die "--stage $stage leaves nothing to run; give one from 0 to 8, and not past --stop-stage"
+check_stages
 
 if [[ $train_speech ]]; then
   corpus=own

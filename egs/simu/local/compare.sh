@@ -9,7 +9,7 @@
 #   --train-speech DIR, --extra-speech DIR, --valid-speech DIR, --test-set DIR    as for run.sh
 #   --noise DIR, --rirs DIR, --turns RTTM                                         the same; optional
 #   --runs "A B ..."   only these of local/grid.txt
-#   --hours H          the size of each training set (15)
+#   --hours H          the size of each training set (20)
 #   --epochs N         an even number. Half as many on a sum of two sets, to hear as much (8)
 #   --num-adapt N      conversations to adapt on (155, as CALLHOME has)
 #   --num-test N       recordings in each simulated test (80)
@@ -26,7 +26,7 @@ noise=
 rirs=
 turns=
 runs=
-hours=15
+hours=20
 epochs=8
 num_adapt=155
 num_test=80
@@ -67,15 +67,15 @@ simulate() {
     --rirs "${rirs:+$data/rirs}" --turns "$turns" "$@"
 }
 
-# Half the paper's widths, an eighth of its channels, and its schedule fitted to far fewer steps.
+# A quarter of the paper's widths. Muon stands in for Adam, with which SA stays near chance.
 scaled_down() { # MODEL SET
-  local own_epochs=$epochs feed_forward=512
-  [[ $1 != CB ]] || feed_forward=128
+  local own_epochs=$epochs feed_forward=256
+  [[ $1 != CB ]] || feed_forward=64
   [[ $2 != *+* ]] || own_epochs=$((epochs / 2))
-  echo model.{width=128,feed_forward=$feed_forward,channels=32} \
-    training.{batch_size=8,chunk_s=25,lr=0.3,warmup_steps=300} \
-    training.{epochs=$own_epochs,average_last=2} \
-    adaptation.{batch_size=8,chunk_s=50,lr=2e-4,epochs=3,average_last=2}
+  echo model.{width=64,num_heads=2,feed_forward=$feed_forward,channels=16} \
+    training.{optimizer=muon,schedule=linear,lr=4e-3,warmup_steps=100} \
+    training.{batch_size=8,chunk_s=20,epochs=$own_epochs,average_last=2} \
+    adaptation.{batch_size=4,chunk_s=35,lr=5e-4,epochs=4,average_last=2}
 }
 
 echo "==== the test sets"

@@ -4,7 +4,8 @@ import hashlib
 from pathlib import Path
 
 from eend.datadir.directory import read_data_dir
-from eend.formats.audio import read_audio, write_audio
+from eend.formats.audio import read_audio
+from eend.formats.audio_output import write_audio
 from eend.formats.rttm import read_rttm, write_rttm
 from eend.scoring.scorer import score
 

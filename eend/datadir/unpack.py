@@ -11,7 +11,8 @@ from eend.datadir.storage import check_destination, save
 from eend.datadir.validation import check_times, require
 from eend.errors import InputError
 from eend.formats.atomic import file_stem
-from eend.formats.audio import measure_audio, read_audio, write_audio
+from eend.formats.audio import measure_audio, read_audio
+from eend.formats.audio_output import write_audio
 
 _QUICK_TO_READ = (".wav", ".flac", ".sph")
 
