@@ -67,15 +67,15 @@ class Tracker:
         memory = SpeakerMemory(num_speakers, num_bins, clock.to_outputs(decoding.memory_s))
         decided = [np.zeros((0, num_speakers), np.float32)]
         for frames, new in chunks(blocks, clock.chunk_frames(decoding.chunk_s)):
-            heard = self._listen(torch.cat([memory.features, frames]))
             known = np.concatenate([memory.activity, decided[-1][len(decided[-1]) - new.start :]])
+            heard = self._listen(torch.cat([memory.features, frames]), known)
             heard = heard[:, best_order(known, heard[: len(known)])]
             recalled, current = np.split(heard, [len(memory.activity)])
             decided.append(current[new].copy())
             memory.update(recalled, frames[new.start * SUBSAMPLING :], decided[-1])
         return np.concatenate(decided)
 
-    def _listen(self, frames: Tensor) -> np.ndarray:
+    def _listen(self, frames: Tensor, known: np.ndarray) -> np.ndarray:
         network = self.model.network
         if len(frames) < _FEWEST_FRAMES:
             return np.zeros((num_outputs(len(frames)), network.config.num_speakers), np.float32)
@@ -83,4 +83,5 @@ class Tracker:
         with autocast(self.device):
             logits = network(frames[None])[-1, 0]
         audible = has_signal(frames)
-        return (network.activity(logits, audible) * audible[:, None]).cpu().numpy()
+        activity = network.activity(logits, audible, torch.from_numpy(known).to(self.device))
+        return (activity * audible[:, None]).cpu().numpy()

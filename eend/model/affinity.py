@@ -14,6 +14,9 @@ _COUNTS, _DIMENSIONS = 3, 16
 NUM_CLASSES = _COUNTS + 1 + _DIMENSIONS  # nobody, one or both; a bias; the point
 _KEYS = slice(None, None, 3)  # every frame is compared with these
 _SHARPNESS = 8.0
+# Chosen on simulated sets, for the fewest merged pairs while a lone voice keeps one label.
+_DOUBT = 0.75  # taken off the log-odds: unseen voices seem more alike than those trained on
+_FEWEST_OUTPUTS = 8  # a second speaker who is heard alone for less is taken for a slip
 
 
 def _same_speaker(logits: Tensor) -> Tensor:
@@ -40,11 +43,28 @@ def affinity_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     return (counting * weights + pairing * sides.abs()).sum(-1)
 
 
-def affinity_activity(logits: Tensor, weights: Tensor) -> Tensor:
-    """(..., time, classes) to each speaker's chance of talking (..., time, 2)."""
+def affinity_activity(logits: Tensor, weights: Tensor, known: Tensor | None = None) -> Tensor:
+    """The arguments and the result are those of ``Network.activity``."""
     _, alone, both = logits[..., :_COUNTS].softmax(-1).unbind(-1)
-    first = (_SHARPNESS * _leaning(_same_speaker(logits), (alone * weights)[..., _KEYS])).sigmoid()
-    return torch.stack([first, 1 - first], -1) * alone[..., None] + both[..., None]
+    heard = alone * weights
+    same = _same_speaker(logits)
+    doubt = _DOUBT if known is None else _doubt_that_parts(same, known)
+    leaning = _leaning(same - doubt, heard[..., _KEYS])
+    shares = (_SHARPNESS * torch.stack([leaning, -leaning], -1)).sigmoid()
+    two = shares * alone[..., None] + both[..., None]
+    one = torch.stack([alone + both, torch.zeros_like(both)], -1)
+    fewest = (heard[..., None] * (shares > 0.5)).sum(-2, keepdim=True).amin(-1, keepdim=True)
+    return torch.where(fewest < _FEWEST_OUTPUTS, one, two)
+
+
+def _doubt_that_parts(same: Tensor, known: Tensor) -> float:
+    """Two who were told apart before stay apart: halfway between the odds within and across."""
+    own = (known - known.flip(-1)).clamp(min=0)
+    keys = own[_KEYS]
+    if keys.sum(0).min() < _FEWEST_OUTPUTS:
+        return _DOUBT
+    odds = (own / own.sum(0)).T @ same[: len(own), : len(keys)] @ (keys / keys.sum(0))
+    return max(_DOUBT, odds.mean().item())
 
 
 def _leaning(same: Tensor, weights: Tensor) -> Tensor:

@@ -71,13 +71,14 @@ class Network(nn.Module):
             return affinity.affinity_loss(logits, labels, weights)
         return permutation_invariant_loss(logits, labels, weights)
 
-    def activity(self, logits: Tensor, weights: Tensor) -> Tensor:
+    def activity(self, logits: Tensor, weights: Tensor, known: Tensor | None = None) -> Tensor:
         """Logits (..., time, classes) to each speaker's chance of talking (..., time, speakers).
 
-        A frame whose weight (..., time) is 0 has no say in who the speakers are.
+        A frame whose weight (..., time) is 0 has no say in who the speakers are. For a single
+        item, ``known`` may give the activity that its first frames were found to have before.
         """
         if self.config.output == "affinity":
-            return affinity.affinity_activity(logits, weights)
+            return affinity.affinity_activity(logits, weights, known)
         if self.config.output == "sigmoid":
             return logits.sigmoid()
         classes = torch.arange(logits.shape[-1], device=logits.device)[:, None]

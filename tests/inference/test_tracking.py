@@ -21,7 +21,7 @@ class FickleNetwork(torch.nn.Module):
         self.longest = max(self.longest, features.shape[1])
         return features[None, :, ::10, torch.randperm(self.config.num_speakers)]
 
-    def activity(self, logits, weights):
+    def activity(self, logits, weights, known):
         return logits
 
 

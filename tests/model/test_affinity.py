@@ -33,8 +33,8 @@ def planted(labels):
     return torch.cat([counts, torch.zeros(len(labels), 1), points], 1)
 
 
-def wrong_frames(logits, labels, weights=None):
-    weights = torch.ones(len(labels)) if weights is None else weights
+def wrong_frames(logits, labels):
+    weights = torch.ones(len(labels))
     return frame_errors(affinity_activity(logits, weights)[None], labels[None], weights[None])
 
 
@@ -60,6 +60,22 @@ def test_one_voice_is_not_divided():
     torch.manual_seed(0)
     labels = torch.stack([FIRST] * 200 + [NOBODY] * 50)
     assert wrong_frames(planted(labels), labels) == 0
+
+
+def test_a_slip_makes_no_second_speaker():
+    torch.manual_seed(0)
+    logits = planted(torch.stack([FIRST] * 100 + [SECOND] * 4 + [BOTH] * 5))
+    assert (affinity_activity(logits, torch.ones(109)) > 0.5).sum(0).tolist() == [109, 0]
+
+
+def test_speakers_who_were_told_apart_are_not_merged():
+    torch.manual_seed(0)
+    labels = torch.stack(([FIRST] * 60 + [SECOND] * 60) * 3)
+    logits, weights = planted(labels), torch.ones(len(labels))
+    logits[:, 4:] /= 6  # now they seem to be one
+    assert wrong_frames(logits, labels) == 180
+    activity = affinity_activity(logits, weights, known=labels[:120])
+    assert frame_errors(activity[None], labels[None], weights[None]) == 0
 
 
 def test_frames_without_weight_have_no_say():

@@ -36,7 +36,8 @@ online:
   reverberation: 0.2
 adaptation:
   epochs: 2
-  batch_size: 16
+  batch_size: 8
+  chunk_s: 70
   lr: 2e-5
   average_last: 2
 decoding:
