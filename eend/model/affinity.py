@@ -15,7 +15,7 @@ NUM_CLASSES = _COUNTS + 1 + _DIMENSIONS  # nobody, one or both; a bias; the poin
 _KEYS = slice(None, None, 3)  # every frame is compared with these
 _SHARPNESS = 8.0
 # Chosen on simulated sets, for the fewest merged pairs while a lone voice keeps one label.
-_DOUBT = 0.75  # taken off the log-odds: unseen voices seem more alike than those trained on
+_PRIOR = 0.25  # added to the log-odds that two frames have one speaker
 _FEWEST_OUTPUTS = 8  # a second speaker who is heard alone for less is taken for a slip
 
 
@@ -48,8 +48,8 @@ def affinity_activity(logits: Tensor, weights: Tensor, known: Tensor | None = No
     _, alone, both = logits[..., :_COUNTS].softmax(-1).unbind(-1)
     heard = alone * weights
     same = _same_speaker(logits)
-    doubt = _DOUBT if known is None else _doubt_that_parts(same, known)
-    leaning = _leaning(same - doubt, heard[..., _KEYS])
+    prior = _PRIOR if known is None else _prior_that_parts(same, known)
+    leaning = _leaning(same + prior, heard[..., _KEYS])
     shares = (_SHARPNESS * torch.stack([leaning, -leaning], -1)).sigmoid()
     two = shares * alone[..., None] + both[..., None]
     one = torch.stack([alone + both, torch.zeros_like(both)], -1)
@@ -57,14 +57,14 @@ def affinity_activity(logits: Tensor, weights: Tensor, known: Tensor | None = No
     return torch.where(fewest < _FEWEST_OUTPUTS, one, two)
 
 
-def _doubt_that_parts(same: Tensor, known: Tensor) -> float:
-    """Two who were told apart before stay apart: halfway between the odds within and across."""
+def _prior_that_parts(same: Tensor, known: Tensor) -> float:
+    """Two who were told apart before stay apart: zero goes between their odds within and across."""
     own = (known - known.flip(-1)).clamp(min=0)
     keys = own[_KEYS]
     if keys.sum(0).min() < _FEWEST_OUTPUTS:
-        return _DOUBT
+        return _PRIOR
     odds = (own / own.sum(0)).T @ same[: len(own), : len(keys)] @ (keys / keys.sum(0))
-    return max(_DOUBT, odds.mean().item())
+    return min(_PRIOR, -odds.mean().item())
 
 
 def _leaning(same: Tensor, weights: Tensor) -> Tensor:

@@ -25,6 +25,7 @@
 #                        which simulates while training (default: online if the model asks, or S1)
 #   --beta S, --min-utt-len S, --seed N, --write-audio true, --compress true
 #   --num-train N, --num-valid N, --num-adapt N, --num-test N    recordings in each set
+#   --adapt-hard true    also adapt on similar voices and on lone ones, a quarter as many of each
 #   --train-hours H      the size of each simulated training set, in place of --num-train
 # Model:
 #   --model NAME         conf/NAME.yaml: SA, TB, CB, fast (default), quick (for synthetic voices)
@@ -63,6 +64,7 @@ num_train=
 train_hours=
 num_valid=
 num_adapt=
+adapt_hard=false
 num_test=
 model=
 train_config=
@@ -120,11 +122,15 @@ if at_stage 1 simulation; then
     simulate conversations "$num_adapt" train_speech "$adapt"
     [[ $valid_kind == conversations ]] || simulate conversations "$num_valid" valid_speech "$held"
   fi
+  if $adapt_hard; then
+    simulate similar $(((num_adapt + 3) / 4)) train_speech adapt_similar
+    simulate conversations $(((num_adapt + 3) / 4)) train_speech adapt_alone --num-speakers 1
+  fi
   simulate conversations "$num_test" "$tested_speech" test_conversations
 fi
 
 if at_stage 2 features; then
-  for name in $(printf '%s\n' "${train_kinds[@]/#/train_}" "valid_$valid_kind" "$adapt" "$held" | sort -u); do
+  for name in $(printf '%s\n' "${train_kinds[@]/#/train_}" "valid_$valid_kind" "${adapted_on[@]}" "$held" | sort -u); do
     steps/make_feats.sh "${cpu[@]}" "${configured[@]}" --compress "$compress" -- "$data/$name" "$feats/$name"
   done
 fi
@@ -142,7 +148,7 @@ fi
 
 if at_stage 5 adaptation; then
   steps/train.sh "${gpu[@]}" "${configured[@]}" --init "$exp/trained.safetensors" \
-    --valid "$feats/$held" -- "$feats/$adapt" "$exp/adapt"
+    --valid "$feats/$held" -- "${adapted_on[@]/#/"$feats"/}" "$exp/adapt"
 fi
 
 final=$exp/adapted.safetensors

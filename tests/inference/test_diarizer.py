@@ -89,9 +89,9 @@ def test_no_speech_gives_no_turns(diarizer, samples):
 
 
 def test_leading_silence_and_speech_up_to_the_end(diarizer):
-    turns = diarizer(np.concatenate([np.zeros(480_000), SAMPLES[:199_520]]), 8000)
+    turns = diarizer(np.concatenate([np.zeros(480_000), SAMPLES[:199_920]]), 8000)
     assert turns[0].start_s > 60
-    assert max(turn.end_s for turn in turns) == 84.94
+    assert max(turn.end_s for turn in turns) == 84.99
 
 
 @pytest.mark.parametrize("filler", ["silence", "shop"])

@@ -35,9 +35,10 @@ def test_own_data_under_a_name_that_a_shell_would_misread(voices, conversations,
     shutil.copytree(voices / "train", odd / "speech")
     shutil.copy(ROOT / "tests/tiny.yaml", odd)
     options = "--train-speech=speech", "--adapt-set=calls", "--test-set=calls", "--dir=work"
-    printed = run(
-        RUN, *options, *FEW, "--train-config=tiny.yaml", "--nj=1", "--tune=false", cwd=odd
-    )
+    quick = "--train-config=tiny.yaml", "--nj=1", "--tune=false"
+    printed = run(RUN, *options, *FEW, *quick, "--adapt-hard=true", cwd=odd)
+    assert re.search(r"adapt_alone: 1 recordings, \S+ hours, 1 speakers", printed)
+    assert "adapt_similar" in (odd / "work/exp/own/tiny_S1/adapt/log/train.log").read_text()
     assert printed.splitlines()[-1].startswith(f"{calls}: DER ")
     assert not [*tmp_path.rglob("ran"), *RUN.parent.glob("ran")]
 

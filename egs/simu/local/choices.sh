@@ -46,6 +46,8 @@ fi
 [[ $train_set != *R[12]* || $calls ]] || die "R1 and R2 are made of two-channel calls; give --calls"
 [[ -z $extra_speech || $corpus != own || -z $librispeech ]] ||
   die "S0 adds either --librispeech or --extra-speech; leave one out"
+[[ $num_train$num_valid$num_adapt$num_test =~ ^[0-9]*$ ]] ||
+  die "--num-train, --num-valid, --num-adapt and --num-test take whole numbers"
 [[ -z $num_train || -z $train_hours ]] || die "give either --num-train or --train-hours"
 
 if [[ $corpus == synthetic ]]; then
@@ -59,6 +61,8 @@ fi
 # What is adapted on, and what is held out to validate that and to tune on.
 adapt=adapt_conversations held=valid_conversations
 [[ -z $adapt_set ]] || adapt=adapt_set_train held=adapt_set_held
+adapted_on=("$adapt")
+if $adapt_hard; then adapted_on+=(adapt_similar adapt_alone); fi
 tested_speech=test_speech
 [[ $corpus != own || $test_speech ]] || tested_speech=valid_speech
 
