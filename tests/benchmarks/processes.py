@@ -21,9 +21,9 @@ class Skipped(Exception):
 class Failed(Exception):
     """A command of a row went wrong."""
 
-    def __init__(self, command, output):
+    def __init__(self, command, status, output):
         ending = "\n".join(output.splitlines()[-15:])
-        super().__init__(f"{shlex.join(map(str, command))}\n{ending}")
+        super().__init__(f"status {status} from {shlex.join(map(str, command))}\n{ending}")
 
 
 def environment(threads):
@@ -35,7 +35,7 @@ def run(*command, threads=1):
     words = [*map(str, command)]
     done = subprocess.run(words, capture_output=True, text=True, env=environment(threads))
     if done.returncode:
-        raise Failed(command, done.stdout + done.stderr)
+        raise Failed(command, done.returncode, done.stdout + done.stderr)
     return done.stdout
 
 
@@ -88,7 +88,7 @@ class Command:
                 env=environment(threads) | self.variables,
             )
             if done.returncode not in self.statuses:
-                raise Failed(self.words, done.stdout)
+                raise Failed(self.words, done.returncode, done.stdout)
             seconds, peak_bytes = report.read().split()
         timing.add(float(seconds), int(peak_bytes))
         timing.facts["output"] = done.stdout
@@ -120,8 +120,9 @@ class Worker:
             def reply():
                 if line := replies.readline():
                     return json.loads(line)
+                status = process.wait()
                 log.seek(0)
-                raise Failed(self.words, log.read())
+                raise Failed(self.words, status, log.read())
 
             def take_turn():
                 process.stdin.write(b"\n")
