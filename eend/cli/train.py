@@ -10,6 +10,7 @@ examples:
 
 import argparse
 import logging
+import os
 from pathlib import Path
 
 from eend.cli.arguments import add_config, add_device, bounded, model_file
@@ -71,7 +72,11 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     if under_torchrun() or args.processes * args.nodes == 1:
         with join_team(device) as team:
             finished = train(job, experiment, team, stop)
-        return 0 if finished or under_torchrun() else STOPPED_STATUS
+        if under_torchrun():
+            # All is saved and closed. If Python shut down in the usual way, a Gloo thread that
+            # is still freeing its last tensor could abort the process, and so fail the job.
+            os._exit(0)
+        return 0 if finished else STOPPED_STATUS
     check_devices(device, args.processes)
     if is_finished(job, experiment):  # this finds bad input once, not in every process
         return 0
