@@ -9,7 +9,7 @@
 #   --train-speech DIR, --extra-speech DIR, --valid-speech DIR, --test-set DIR    as for run.sh
 #   --noise DIR, --rirs DIR, --turns RTTM                                         the same; optional
 #   --runs "A B ..."   only these of local/grid.txt
-#   --hours H          the size of each training set (20)
+#   --hours H          the size of each training set (48)
 #   --epochs N         an even number. Half as many on a sum of two sets, to hear as much (8)
 #   --num-adapt N      conversations to adapt on (155, as CALLHOME has)
 #   --num-test N       recordings in each simulated test (80)
@@ -26,7 +26,7 @@ noise=
 rirs=
 turns=
 runs=
-hours=20
+hours=48
 epochs=8
 num_adapt=155
 num_test=80
