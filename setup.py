@@ -52,6 +52,8 @@ setup(
         "h5py>=3.10,<4",
         "soundfile>=0.13,<1",
         "soxr>=0.5,<2",
+        "av>=14,<20",
+        "charset-normalizer>=3.3,<4",
         "tqdm>=4.66,<5",
         "PyYAML>=6,<7",
         "safetensors>=0.4.3,<1",
