@@ -11,7 +11,7 @@
 #   --beta S             a mixture's mean pause (2)
 #   --min-utt-len S      the shortest utterance (1.5 in S0 and S1, otherwise 0)
 #   --duration S         a conversation's length (60)
-#   --noise DIR, --rirs DIR
+#   --noise DIR, --music DIR, --rirs DIR
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --seed N
 #   --write-audio true   also write FLAC files and a wav.scp, which no other step needs
@@ -27,6 +27,7 @@ beta=2
 min_utt_len=
 duration=60
 noise=
+music=
 rirs=
 turns=
 seed=0
@@ -52,10 +53,12 @@ else
   options+=("--duration=$duration")
 fi
 begin_step "$dest/.stamp" "${options[@]/#--/--value=}" --value "write-audio=$write_audio${rendering[*]}" \
-  --input "speech=$speech" --input "noise=$noise" --input "rirs=$rirs" --input "turns=$turns"
+  --input "speech=$speech" --input "noise=$noise" --input "rirs=$rirs" --input "turns=$turns" \
+  --input "music=$music"
 
 "${launcher[@]}" "$dest/log/simulate.log" eend simulate "${options[@]}" \
-  ${noise:+"--noise=$noise"} ${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"} -- "$speech" "$dest"
+  ${noise:+"--noise=$noise"} ${music:+"--music=$music"} ${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"} \
+  -- "$speech" "$dest"
 show_log "$dest/log/simulate.log"
 if $write_audio; then
   limit_jobs "$dest"

@@ -8,7 +8,7 @@
 #   --train-config YAML, --set "SECTION.KEY=V ..."
 #   --valid FEATS        measured after each epoch
 #   --init MODEL         adapt this model, or "bundled", with the configuration's adaptation settings
-#   --online true        simulate conversations while training, with --noise, --rirs and --turns
+#   --online true        simulate conversations while training, with --noise, --music, --rirs and --turns
 #   --num-gpus N         on each node, a process each (default: one process, on what $cmd gives it)
 #   --num-nodes N
 #   --nj N               processes on each node, if not one a GPU
@@ -21,6 +21,7 @@ valid=
 init=
 online=false
 noise=
+music=
 rirs=
 turns=
 num_gpus=0
@@ -37,7 +38,8 @@ exp=${*: -1} data=("${@:1:$#-1}")
 options=("${settings[@]}" ${valid:+"--valid=$valid"} ${init:+"--init=$init"})
 if $online; then
   (($# == 2)) || usage_error
-  options+=("--speech=$1" ${noise:+"--noise=$noise"} ${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"})
+  options+=("--speech=$1" ${noise:+"--noise=$noise"} ${music:+"--music=$music"})
+  options+=(${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"})
 else
   options+=("${data[@]/#/--train=}")
 fi

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     data.add_argument("--speech", type=Path, metavar="DATA", help="simulate from these speakers")
     add("--noise", type=Path, metavar="DATA", help="for --speech")
+    add("--music", type=Path, metavar="DATA", help="for --speech")
     add("--rirs", type=Path, metavar="DATA", help="for --speech")
     add("--turns", type=Path, action="append", default=[], metavar="RTTM", help="for --speech")
     add("--valid", type=Path, action="append", default=[], metavar="FEATS", help="may be repeated")
@@ -42,8 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.train and (args.noise or args.rirs or args.turns):
-        raise InputError("--noise, --rirs and --turns go with --speech; leave them out")
+    if args.train and (args.noise or args.music or args.rirs or args.turns):
+        raise InputError("--noise, --music, --rirs and --turns go with --speech; leave them out")
     stop = StopRequest()
     with on_stop_signal(stop.make):  # ahead of the slow imports
         status = _train(args, stop)
@@ -58,11 +59,11 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     from eend.training.experiment import Experiment
     from eend.training.job import Job
     from eend.training.launch import launch
-    from eend.training.online.source import Materials
+    from eend.training.materials import Materials
     from eend.training.team import check_devices, join_team, under_torchrun
     from eend.training.trainer import is_finished, train
 
-    simulated = Materials(args.speech, args.noise, args.rirs, tuple(args.turns))
+    simulated = Materials(args.speech, args.noise, args.rirs, tuple(args.turns), args.music)
     data = tuple(args.train) if args.train else simulated
     job = Job(config, data, tuple(args.valid), args.init)
     experiment = Experiment(args.directory)

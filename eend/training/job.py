@@ -14,7 +14,8 @@ from eend.formats.model_file import with_settings_of
 from eend.model.file import load_model
 from eend.model.network import Network
 from eend.training.archives import ArchiveSource, check_feature_dir
-from eend.training.online.source import Materials, OnlineSource
+from eend.training.materials import Materials
+from eend.training.online.source import OnlineSource
 from eend.training.source import Source
 
 

@@ -14,7 +14,7 @@
 #   --test-speech DIR    yet others, for the simulated test (default: the validation speakers)
 #   --extra-speech DIR   more single speakers, which only S0 uses
 #   --calls DIR          calls with a speaker on each channel, for R1 and R2; they need no labels
-#   --noise DIR, --rirs DIR
+#   --noise DIR, --music DIR, --rirs DIR
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --adapt-set DIR      labelled conversations to adapt on (default: simulated ones)
 #   --test-set DIR       labelled conversations to test on, besides the simulated ones
@@ -31,6 +31,7 @@
 #   --model NAME         conf/NAME.yaml: SA, TB, CB, fast (default), quick (for synthetic voices)
 #   --train-config YAML  any other configuration
 #   --set "SECTION.KEY=VALUE ..."    changes to it
+#   --adapt false        skip stages 5 and 6: tune and test the averaged model
 #   --tune false         keep the configured threshold and median filter
 # Places and jobs:
 #   --dir DIR            holds data/, feats/ and exp/ (default: the recipe's folder)
@@ -46,6 +47,7 @@ test_speech=
 extra_speech=
 calls=
 noise=
+music=
 rirs=
 turns=
 adapt_set=
@@ -69,6 +71,7 @@ num_test=
 model=
 train_config=
 set=
+adapt=true
 tune=true
 dir=
 tag=
@@ -81,7 +84,7 @@ num_nodes=1
 (($# == 0)) || usage_error
 # shellcheck source=steps/stages.sh
 . "$(dirname "$0")/steps/stages.sh"
-absolute train_speech valid_speech test_speech extra_speech calls noise rirs turns adapt_set \
+absolute train_speech valid_speech test_speech extra_speech calls noise music rirs turns adapt_set \
   test_set librispeech train_config dir
 cd "$(dirname "$0")"
 # shellcheck source=egs/simu/path.sh
@@ -101,7 +104,8 @@ if at_stage 0 data; then
   . ./local/data.sh
 fi
 
-sounds=(--noise "${noise:+$data/noise}" --rirs "${rirs:+$data/rirs}" --turns "$turns")
+sounds=(--noise "${noise:+$data/noise}" --music "${music:+$data/music}"
+  --rirs "${rirs:+$data/rirs}" --turns "$turns")
 simulate() { # KIND COUNT SPEECH NAME [OPTION...]
   local shortest=$min_utt_len
   [[ $1 == S? ]] || shortest=
@@ -119,7 +123,7 @@ if at_stage 1 simulation; then
   done
   simulate "$valid_kind" "$num_valid" valid_speech "valid_$valid_kind"
   if [[ -z $adapt_set ]]; then
-    simulate conversations "$num_adapt" train_speech "$adapt"
+    if $adapt; then simulate conversations "$num_adapt" train_speech "${adapted_on[0]}"; fi
     [[ $valid_kind == conversations ]] || simulate conversations "$num_valid" valid_speech "$held"
   fi
   if $adapt_hard; then
@@ -130,7 +134,7 @@ if at_stage 1 simulation; then
 fi
 
 if at_stage 2 features; then
-  for name in $(printf '%s\n' "${train_kinds[@]/#/train_}" "valid_$valid_kind" "${adapted_on[@]}" "$held" | sort -u); do
+  for name in $(printf '%s\n' "${train_kinds[@]/#/train_}" "valid_$valid_kind" "${adaptation_sets[@]}" | sort -u); do
     steps/make_feats.sh "${cpu[@]}" "${configured[@]}" --compress "$compress" -- "$data/$name" "$feats/$name"
   done
 fi
@@ -146,13 +150,14 @@ if at_stage 4 averaging; then
   steps/average.sh --cmd "$train_cmd" "${configured[@]}" -- "$exp/train" "$exp/trained.safetensors"
 fi
 
-if at_stage 5 adaptation; then
+if $adapt && at_stage 5 adaptation; then
   steps/train.sh "${gpu[@]}" "${configured[@]}" --init "$exp/trained.safetensors" \
     --valid "$feats/$held" -- "${adapted_on[@]/#/"$feats"/}" "$exp/adapt"
 fi
 
-final=$exp/adapted.safetensors
-if at_stage 6 averaging; then
+final=$exp/trained.safetensors
+if $adapt; then final=$exp/adapted.safetensors; fi
+if $adapt && at_stage 6 averaging; then
   steps/average.sh --cmd "$train_cmd" "${configured[@]}" --section adaptation -- "$exp/adapt" "$final"
 fi
 

@@ -5,8 +5,9 @@ import pytest
 import torch
 
 from eend.config import Config, OnlineConfig, TrainingConfig
+from eend.training.materials import Materials
 from eend.training.online.layout import Change, Track, pack, render
-from eend.training.online.source import Materials, OnlineSource
+from eend.training.online.source import OnlineSource
 
 
 def tensors(inputs):

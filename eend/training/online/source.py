@@ -1,7 +1,5 @@
 """The source of examples that simulates each one when it is asked for."""
 
-from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -13,29 +11,14 @@ from eend.datadir.directory import DataDir
 from eend.datadir.validation import require
 from eend.features.mel import LogMel
 from eend.formats.audio import read_audio
-from eend.formats.fingerprint import fingerprint
 from eend.frames import num_outputs
 from eend.simulation.timing import Habits
+from eend.training.materials import Materials
 from eend.training.online.bank import build_bank
 from eend.training.online.channel import Channels
 from eend.training.online.layout import pack, render
 from eend.training.online.scenes import Scenes
 from eend.training.source import Examples
-
-
-@dataclass(frozen=True)
-class Materials:
-    """Data directories, and RTTMs to take turn-taking from."""
-
-    speech: Path
-    noise: Path | None = None
-    rirs: Path | None = None
-    turns: tuple[Path, ...] = ()
-
-    def fingerprints(self) -> dict[str, str]:
-        paths = {"speech": self.speech, "noise": self.noise, "rirs": self.rirs}
-        found = {kind: fingerprint(path) for kind, path in paths.items() if path}
-        return found | {"turns": " ".join(map(fingerprint, self.turns))}
 
 
 class OnlineSource:

@@ -59,10 +59,13 @@ else
 fi
 
 # What is adapted on, and what is held out to validate that and to tune on.
-adapt=adapt_conversations held=valid_conversations
-[[ -z $adapt_set ]] || adapt=adapt_set_train held=adapt_set_held
-adapted_on=("$adapt")
+$adapt || [[ -z $adapt_set && $adapt_hard == false ]] ||
+  die "--adapt-set and --adapt-hard are for adapting; leave them out, or leave out --adapt false"
+adapted_on=(adapt_conversations) held=valid_conversations
+[[ -z $adapt_set ]] || adapted_on=(adapt_set_train) held=adapt_set_held
 if $adapt_hard; then adapted_on+=(adapt_similar adapt_alone); fi
+adaptation_sets=()
+if $adapt; then adaptation_sets=("${adapted_on[@]}" "$held"); fi
 tested_speech=test_speech
 [[ $corpus != own || $test_speech ]] || tested_speech=valid_speech
 
@@ -71,7 +74,7 @@ feats=${dir:+$dir/}feats/$corpus/mel$num_bins
 exp=${dir:+$dir/}exp/$corpus/${tag:-${model}_$train_set}
 
 for option in train_speech:speech valid_speech:speech test_speech:speech extra_speech:speech \
-  calls:audio noise:audio rirs:audio adapt_set:labels test_set:labels; do
+  calls:audio noise:audio music:audio rirs:audio adapt_set:labels test_set:labels; do
   name=${option%:*}
   [[ -z ${!name} ]] ||
     eend validate-data --need "${option#*:}" --audio skip "--option=--${name//_/-}" -- "${!name}" >/dev/null

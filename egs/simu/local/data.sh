@@ -38,6 +38,7 @@ prepare speech "$train_speech" train_speech
 prepare speech "$valid_speech" valid_speech
 [[ -z $test_speech ]] || prepare speech "$test_speech" test_speech
 [[ -z $noise ]] || prepare audio "$noise" noise
+[[ -z $music ]] || prepare audio "$music" music
 [[ -z $rirs ]] || prepare audio "$rirs" rirs
 [[ $train_set != *R[12]* ]] || steps/segment.sh "${cpu[@]}" -- "$calls" "$data/sides"
 
