@@ -55,10 +55,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     config = read_config(args.config, args.set)
-    from eend.model.hardware import choose_device
     from eend.training.experiment import Experiment
     from eend.training.job import Job
     from eend.training.launch import launch
+    from eend.training.loader import dead_worker_as_input_error
     from eend.training.materials import Materials
     from eend.training.team import check_devices, join_team, under_torchrun
     from eend.training.trainer import is_finished, train
@@ -69,16 +69,15 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     experiment = Experiment(args.directory)
     if args.check:
         return 0 if is_finished(job, experiment) else 3
-    device = choose_device(args.device)
     if under_torchrun() or args.processes * args.nodes == 1:
-        with join_team(device) as team:
+        with join_team(args.device) as team, dead_worker_as_input_error():
             finished = train(job, experiment, team, stop)
         if under_torchrun():
             # All is saved and closed. If Python shut down in the usual way, a Gloo thread that
             # is still freeing its last tensor could abort the process, and so fail the job.
             os._exit(0)
         return 0 if finished else STOPPED_STATUS
-    check_devices(device, args.processes)
+    check_devices(args.device, args.processes)
     if is_finished(job, experiment):  # this finds bad input once, not in every process
         return 0
     status = launch(args.argv, args.processes, args.nodes, stop)

@@ -2,7 +2,9 @@
 
 import os
 import signal
-from collections.abc import Generator, Iterable
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -43,17 +45,17 @@ class Loader(Dataset[Any]):
         self.source, self.config, self.team, self.num_parts = source, config, team, num_parts
         masks = config.spec_augment
         self.augment = augment and masks.frequency_masks + masks.time_masks > 0
+        self.num_workers = _count_workers(team)
 
     def updates(self, steps: Iterable[tuple[int, int]]) -> Generator[list[Part], None, None]:
         """This process's parts of the update at each (epoch, step)."""
         options: dict[str, Any] = {}
-        if self.team.device.type == "cuda":  # on a CPU, workers would only take the model's cores
-            cores = len(os.sched_getaffinity(0)) // self.team.local_size
+        if self.num_workers:
             options = {
-                "num_workers": max(1, min(_MOST_WORKERS, cores - 1)),
-                "pin_memory": True,
+                "num_workers": self.num_workers,
+                "pin_memory": self.team.device.type == "cuda",
                 "multiprocessing_context": "fork",
-                "worker_init_fn": _leave_signals_to_the_trainer,
+                "worker_init_fn": _stop_only_for_the_trainer,
             }
         for loaded in DataLoader(self, None, sampler=steps, generator=torch.Generator(), **options):
             if isinstance(loaded, InputError):
@@ -105,7 +107,39 @@ class Loader(Dataset[Any]):
         )
 
 
-def _leave_signals_to_the_trainer(_worker: int) -> None:
-    """A scheduler signals every process of a job, and the trainer needs its workers to save."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+@contextmanager
+def dead_worker_as_input_error() -> Iterator[None]:
+    """Wraps a whole training, since torch raises from a signal handler, wherever it then is."""
+    try:
+        yield
+    except (ConnectionError, EOFError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "DataLoader worker (pid" not in str(error):
+            raise
+        raise InputError(
+            "a data-loading worker died, most likely for lack of memory or of room in /dev/shm; "
+            "give the job more, and run the same command to go on"
+        ) from error
+
+
+def _count_workers(team: Team) -> int:
+    if team.device.type != "cuda":  # on a CPU, workers would only take the model's cores
+        return 0
+    cores = len(os.sched_getaffinity(0)) // team.local_size
+    return max(1, min(_MOST_WORKERS, cores - 1))
+
+
+def _stop_only_for_the_trainer(_worker: int) -> None:
+    """Make this worker ignore stop signals, unless the trainer sent them.
+
+    A scheduler signals every process of a job, and the trainer needs its workers until it has
+    saved. But a trainer that is exiting ends its workers with SIGTERM, and waits for them.
+    """
+    trainer = os.getppid()
+
+    def wait_for_the_trainer() -> None:
+        while signal.sigwaitinfo(STOP_SIGNALS).si_pid != trainer:
+            pass
+        os._exit(0)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    threading.Thread(target=wait_for_the_trainer, daemon=True).start()

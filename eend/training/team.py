@@ -9,6 +9,7 @@ import torch
 import torch.distributed
 
 from eend.errors import InputError
+from eend.model.hardware import choose_device, expects_gpu
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,26 @@ def under_torchrun() -> bool:
     return "LOCAL_RANK" in os.environ
 
 
-def check_devices(device: torch.device, num_processes: int) -> None:
-    if device.type == "cuda" and num_processes > (count := torch.cuda.device_count()):
+def check_devices(device_name: str, num_processes: int) -> None:
+    """Count the GPUs without opening one: in exclusive mode, that would lock a process out."""
+    if not expects_gpu(device_name):
+        return
+    if not torch.cuda.is_available():
+        choose_device(device_name)  # raises, with the reason
+    if num_processes > (count := torch.cuda.device_count()):
         raise InputError(
             f"{num_processes} processes need a GPU each, but there are {count}; ask for fewer"
         )
 
 
 @contextmanager
-def join_team(device: torch.device) -> Iterator[Team]:
+def join_team(device_name: str) -> Iterator[Team]:
     if not under_torchrun():
-        yield Team(device)
+        yield Team(choose_device(device_name))
         return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    device = torch.device("cpu")
+    if expects_gpu(device_name):
+        device = choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
         torch.cuda.set_device(device)
     torch.distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")
     try:
