@@ -2,17 +2,27 @@
 
 sbatch runs the tasks before it returns. MOCK_FATES gives a task another fate than its command's:
 a state, which it gets without running, or None to be forgotten. Calls are noted in ``calls``.
+With MOCK_CLUSTER, the job lives on that cluster, and a call from outside it must name it.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 JOB = "42"
 FOLDER = Path(sys.argv[0]).parent
 NAME, ARGS = Path(sys.argv[0]).name, sys.argv[1:]
+CLUSTER = os.environ.get("MOCK_CLUSTER")
+
+
+def sees_the_job():
+    if "SQUEUE_PARTITION" in os.environ or "SQUEUE_ACCOUNT" in os.environ:
+        return False
+    return not CLUSTER or "SLURM_JOB_ID" in os.environ or f"--clusters={CLUSTER}" in ARGS
 
 
 def note_state(task, state):
@@ -43,6 +53,8 @@ def sbatch():
     tasks = [JOB]
     if "--array" in flags:
         first, last = map(int, flags["--array"].split("%")[0].split("-"))
+        if last > 1000:
+            sys.exit("sbatch: error: Batch job submission failed: Invalid job array specification")
         tasks = [f"{JOB}_{number}" for number in range(first, last + 1)]
     (FOLDER / "script").write_text(json.dumps(command()))
     fates = json.loads(os.environ.get("MOCK_FATES", "{}"))
@@ -51,7 +63,7 @@ def sbatch():
             run_task(task, command())
         elif fates[task]:
             note_state(task, fates[task])
-    print(f"{JOB};cluster")
+    print(f"{JOB};{CLUSTER}" if CLUSTER else JOB)
 
 
 def squeue():
@@ -59,8 +71,10 @@ def squeue():
         (FOLDER / "outage").unlink()
         sys.exit("slurm_load_jobs error: Unable to contact slurm controller")
     states = [f"{path.suffix[1:]} {path.read_text()}" for path in FOLDER.glob("state.*")]
-    if not states or "MOCK_FORGETS" in os.environ:
+    if not states or "MOCK_FORGETS" in os.environ or not sees_the_job():
         sys.exit("slurm_load_jobs error: Invalid job id specified")
+    if CLUSTER:
+        print(f"CLUSTER: {CLUSTER}")
     print("\n".join(states))
 
 
@@ -68,14 +82,30 @@ def scontrol():
     if ARGS[0] == "show":
         print("node1\nnode2")
     elif "SLURM_ARRAY_JOB_ID" in os.environ:
-        note_state(ARGS[1], "PENDING")
+        note_state(ARGS[-1], "PENDING")
     else:
-        run_task(ARGS[1], json.loads((FOLDER / "script").read_text()))
+        run_task(ARGS[-1], json.loads((FOLDER / "script").read_text()))
 
 
 def srun():
+    if manner := os.environ.get("MOCK_SRUN_AWAITS_USR1"):
+        return await_warning(manner)
     nodes = [subprocess.run(command(), env={**os.environ, "SLURM_NODEID": rank}) for rank in "01"]
     sys.exit(max(node.returncode for node in nodes))
+
+
+def await_warning(manner):
+    """Slurm's srun catches USR1 from release 26.05 on; earlier ones block it and wait."""
+    if manner == "catching":
+        signal.signal(signal.SIGUSR1, lambda *_: sys.exit(0))
+    else:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+    os.kill(os.getppid(), signal.SIGUSR1)
+    for _ in range(500):
+        time.sleep(0.02)
+        if signal.SIGUSR1 in signal.sigpending():
+            return
+    sys.exit("srun was never warned")
 
 
 def command():

@@ -70,7 +70,8 @@ def test_failures_are_counted_and_shown_while_the_rest_finish(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "most"), [([], CORES), (["--max-jobs-run=1"], 1), ([f"--num-threads={CORES}"], 1)]
+    ("options", "most"),
+    [([], CORES), (["--max-jobs-run=1"], 1), (["-tc", "1"], 1), ([f"--num-threads={CORES}"], 1)],
 )
 def test_no_more_run_at_once_than_the_cores_allow(run, tmp_path, options, most):
     script = "echo 1 >>events; sleep 0.05; echo -1 >>events"
@@ -125,6 +126,8 @@ def test_a_warning_waits_until_the_command_handles_it(tmp_path):
         ("JOB=1:99999999 JOB.log true", "not a range"),
         ("--gpu two a.log true", "whole number"),
         ("--num-thread 2 a.log true", "unknown option --num-thread"),
+        ("-q all.q a.log true", "unknown option -q"),
+        ("-tc 0 a.log true", "-tc takes a whole number"),
         ("--nodes 2 a.log true", "needs a cluster"),
         ("--mem", "needs a value"),
         (". true", "Is a directory"),

@@ -4,6 +4,7 @@ import json
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -131,17 +132,58 @@ def test_several_nodes_each_run_the_command(mock, tmp_path):
     assert output_of(tmp_path / "a.log") == "0 node1:20042\n1 node1:20042\n"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the launcher reads /proc")
+@pytest.mark.parametrize("manner", ["blocking", "catching"])
+def test_old_and_new_srun_are_warned_of_the_time_limit(mock, manner):
+    done = mock.run("--nodes=2", "a.log", "true", MOCK_SRUN_AWAITS_USR1=manner)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "variables", [{"MOCK_CLUSTER": "far"}, {"SQUEUE_PARTITION": "x", "SQUEUE_ACCOUNT": "y"}]
+)
+def test_a_job_on_another_cluster_or_behind_a_filter_is_followed(mock, variables):
+    done = mock.run("a.log", "true", fates={"42": "PREEMPTED"}, **variables)
+    assert (done.returncode, done.stderr) == (0, "")
+    flags = ["--clusters=far"] if "MOCK_CLUSTER" in variables else []
+    assert mock.calls("scontrol") == [[*flags, "requeue", "42"]]
+
+
+def test_squeue_is_called_seldom_but_the_end_is_seen_soon(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(UTILS)
+    from launcher import request, submit
+
+    clock, calls_s = SimpleNamespace(now_s=0.0, stop=0), []
+    task = request.Task(1, str(tmp_path / "a.log"), [])
+
+    def sleep(seconds):
+        clock.now_s += seconds
+        if clock.now_s >= 100:
+            Path(task.log).write_text("# Ended (code 0) at last\n")
+
+    def job_states(job):
+        calls_s.append(clock.now_s)
+        return {job: "RUNNING" if clock.now_s < 100 else "COMPLETED"}
+
+    clock.sleep = sleep
+    monkeypatch.setattr(submit, "time", SimpleNamespace(monotonic=lambda: clock.now_s))
+    assert submit._follow(SimpleNamespace(job_states=job_states), "42", {"42": task}, clock) == []
+    assert sum(time_s < 60 for time_s in calls_s) <= 6 and calls_s[-1] <= 103
+
+
 def test_an_interrupt_cancels(mock):
-    process = mock.start("a.log", "true", fates={"42": "PENDING"})
+    process = mock.start("a.log", "true", fates={"42": "PENDING"}, MOCK_CLUSTER="far")
     wait_for(lambda: mock.calls("squeue"))
     process.terminate()
-    assert finish(process).returncode == -signal.SIGTERM and mock.calls("scancel") == [["42"]]
+    assert finish(process).returncode == -signal.SIGTERM
+    assert mock.calls("scancel") == [["--clusters=far", "42"]]
 
 
 @pytest.mark.parametrize(
     ("options", "config", "message"),
     [
         ("--time=never", "", "refused: sbatch: error: Invalid --time"),
+        ("JOB=1001", "", "below MaxArraySize"),
         ("--qos=low", "", "add a line 'option qos=* FLAGS'"),
         ("--config=absent", "", "absent"),
         ("--config=mine", "command sbatch\noption gpu\n", "mine:2: expected"),

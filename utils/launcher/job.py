@@ -8,13 +8,13 @@ import sys
 from launcher.logs import add_comment, write_footer, write_header
 from launcher.process import Process, thread_limits
 from launcher.request import Request, Task, parse_request
-from launcher.scheduler import MAX_REQUEUES, REQUEUE_STATUS, call, job_states, requeue
+from launcher.scheduler import MAX_REQUEUES, REQUEUE_STATUS, Cluster
 from launcher.signals import Signals
 
 _STRAGGLER_S = 120  # how long the other nodes may go on, saving, after one has ended
 
 
-def _own_task(request: Request) -> tuple[str, Task]:
+def _this_task(request: Request) -> tuple[str, Task]:
     if request.variable is None:
         return os.environ["SLURM_JOB_ID"], request.tasks()[0]
     number = int(os.environ["SLURM_ARRAY_TASK_ID"])
@@ -32,7 +32,7 @@ def _on_every_node(command: list[str]) -> list[str]:
 
 def _rendezvous() -> dict[str, str]:
     """Where the nodes meet: the first of them, on a port that a neighbouring job will not take."""
-    hosts = call("scontrol", "show", "hostnames", os.environ["SLURM_JOB_NODELIST"]).stdout.split()
+    hosts = Cluster().host_names(os.environ["SLURM_JOB_NODELIST"])
     return {
         "MASTER_ADDR": hosts[0] if hosts else os.uname().nodename,
         "MASTER_PORT": str(20_000 + int(os.environ["SLURM_JOB_ID"]) % 10_000),
@@ -41,21 +41,21 @@ def _rendezvous() -> dict[str, str]:
 
 def _requeue_self(task_id: str, task: Task, signals: Signals) -> None:
     # A cancelled job's command saves and exits with 75 too, and must stay cancelled.
-    states = job_states(task_id)
+    states = Cluster().job_states(task_id)
     if signals.stop if states is None else states.get(task_id) != "RUNNING":
         return
     if int(os.environ.get("SLURM_RESTART_COUNT", 0)) >= MAX_REQUEUES:
         add_comment(task, f"Not requeued: it has been {MAX_REQUEUES} times already")
         return
     add_comment(task, "Requeuing, to go on from what was saved")
-    if not requeue(task_id):
+    if not Cluster().requeue(task_id):
         add_comment(task, "Slurm would not requeue it; run the same command again to go on")
 
 
 def run_job(arguments: list[str]) -> int:
     signals = Signals()
     request = parse_request(arguments)
-    task_id, task = _own_task(request)
+    task_id, task = _this_task(request)
     cpus = int(os.environ.get("SLURM_CPUS_ON_NODE", 0))
     command, environment = task.command, thread_limits(request.count("num_threads"), cpus)
     if request.count("nodes") > 1:

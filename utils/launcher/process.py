@@ -26,9 +26,10 @@ def _handles(pid: int, number: int) -> bool:
             status = dict(line.partition(b":")[::2] for line in file)
     except OSError:
         return False
-    # srun sets no handler: it blocks the signals that it passes on, and waits for them.
-    mask = status[b"SigBlk" if status[b"Name"].strip() == b"srun" else b"SigCgt"]
-    return bool(int(mask, 16) >> (number - 1) & 1)
+    mask = int(status[b"SigCgt"], 16)
+    if status[b"Name"].strip() == b"srun":  # before Slurm 26.05 it blocks signals and awaits them
+        mask |= int(status[b"SigBlk"], 16)
+    return bool(mask >> (number - 1) & 1)
 
 
 class Process:

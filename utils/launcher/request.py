@@ -78,11 +78,15 @@ def flag(option: str) -> str:
 
 def _take_option(rest: list[str]) -> tuple[str, str]:
     given, equals, value = rest.pop(0).partition("=")
+    if not given.startswith("--") and given != "-tc":
+        raise LaunchError(
+            f"unknown option {given}; of Grid Engine's, only -tc is taken; see --help"
+        )
     if not equals:
         if not rest:
             raise LaunchError(f"{given} needs a value")
         value = rest.pop(0)
-    option = given[2:].replace("-", "_")
+    option = "max_jobs_run" if given == "-tc" else given[2:].replace("-", "_")
     least = _LEAST.get(option)
     if least is not None and not (re.fullmatch("[0-9]{1,9}", value) and int(value) >= least):
         raise LaunchError(f"{given} takes a whole number of at least {least}, not {value!r}")
@@ -103,7 +107,7 @@ def parse_request(arguments: list[str]) -> Request:
     options: dict[str, str] = {}
     variable, numbers = None, range(1, 2)
     while rest:
-        if rest[0].startswith("--"):
+        if rest[0].startswith("-"):
             option, value = _take_option(rest)
             options[option] = value
         elif variable is None and re.fullmatch(r"\w+=[^/.]*", rest[0]):

@@ -7,16 +7,18 @@ import re
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterable
 
 from launcher.config import SlurmConfig
 from launcher.logs import Failure, clear_log, describe_status, logged_status, read_tail
 from launcher.request import LaunchError, Request, Task
-from launcher.scheduler import MAX_REQUEUES, REQUEUE_STATUS, call, job_states, requeue
+from launcher.scheduler import MAX_REQUEUES, REQUEUE_STATUS, Cluster, call
 from launcher.signals import Signals
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
 _WARNING_S = 120  # how long before the time limit USR1 comes
 _LONGEST_POLL_S = 30.0
+_LONGEST_LOG_POLL_S = 3.0
 _ENDINGS = {
     "COMPLETED": "",
     "FAILED": "",
@@ -54,18 +56,23 @@ def _sbatch_command(request: Request) -> list[str]:
     return [program, *defaults, *site, *config.flags(request.options), *needed, *script]
 
 
-def _submit(command: list[str]) -> str:
+def _submit(command: list[str]) -> tuple[str, Cluster]:
     try:
-        answer = call(*command)
+        answer = call(command)
     except FileNotFoundError as error:
         raise LaunchError(
             f"{command[0]} is not on PATH; without Slurm, choose utils/run.py in cmd.sh"
         ) from error
-    job_id = re.search(r"^(\d+)(;.*)?$", answer.stdout, re.MULTILINE)
+    job_id = re.search(r"^(\d+)(?:;(.*))?$", answer.stdout, re.MULTILINE)
     if answer.returncode or not job_id:
         reason = "; ".join((answer.stderr or answer.stdout).strip().splitlines())
+        if "Invalid job array specification" in reason:
+            reason += (
+                "; job numbers must stay below MaxArraySize in 'scontrol show config'"
+                " (1001 by default), so lower --nj"
+            )
         raise LaunchError(f"the job was refused: {reason}")
-    return job_id[1]
+    return job_id[1], Cluster(job_id[2])
 
 
 def _cause_of_failure(task: Task, state: str | None) -> str | None:
@@ -84,14 +91,45 @@ def _should_go_on(task: Task, state: str | None) -> bool:
     return state == "PREEMPTED" or (state == "TIMEOUT" and logged_status(task) == REQUEUE_STATUS)
 
 
-def _follow(job_id: str, tasks: dict[str, Task], signals: Signals) -> list[Failure]:
-    started_s = time.monotonic()
+class _Pacer:
+    """Spaces out the calls of squeue, each of which loads a controller that everyone shares.
+
+    The pause between calls doubles. The logs are watched meanwhile, and once they all have their
+    footer the pause starts short again, so that a finished job is not kept waiting.
+    """
+
+    def __init__(self, signals: Signals) -> None:
+        self._signals = signals
+        self._started_s = time.monotonic()
+        self._pause_s = 1.0
+        self._logs_ended = False
+
+    def wait(self, tasks: Iterable[Task]) -> None:
+        until_s = time.monotonic() + self._pause_s
+        self._pause_s = min(_LONGEST_POLL_S, 2 * self._pause_s)
+        running = list(tasks)
+        while not self._signals.stop and (left_s := until_s - time.monotonic()) > 0:
+            glance_s = 0.1 + (time.monotonic() - self._started_s) / 20
+            self._signals.sleep(min(left_s, glance_s, _LONGEST_LOG_POLL_S))
+            while running and logged_status(running[-1]) not in (None, REQUEUE_STATUS):
+                running.pop()
+            ended_before, self._logs_ended = self._logs_ended, not running
+            if self._logs_ended and not ended_before:
+                self._pause_s = 0.25
+                return
+
+
+def _follow(
+    cluster: Cluster, job_id: str, tasks: dict[str, Task], signals: Signals
+) -> list[Failure]:
+    """Wait for the tasks, taking each out of ``tasks`` as it ends."""
+    pacer = _Pacer(signals)
     requeues: Counter[str] = Counter()
     failures = []
     answered = True
     while tasks and not signals.stop:
-        signals.sleep(min(_LONGEST_POLL_S, 0.1 + (time.monotonic() - started_s) / 20))
-        states = job_states(job_id)
+        pacer.wait(tasks.values())
+        states = cluster.job_states(job_id)
         if states is None and answered:
             print(f"slurm.py: squeue fails; still waiting for job {job_id}", file=sys.stderr)
         answered = states is not None
@@ -101,7 +139,8 @@ def _follow(job_id: str, tasks: dict[str, Task], signals: Signals) -> list[Failu
             state = states.get(task_id)
             if state is not None and state not in _ENDINGS:
                 continue
-            if _should_go_on(task, state) and requeues[task_id] < MAX_REQUEUES and requeue(task_id):
+            may_go_on = _should_go_on(task, state) and requeues[task_id] < MAX_REQUEUES
+            if may_go_on and cluster.requeue(task_id):
                 requeues[task_id] += 1
                 continue
             del tasks[task_id]
@@ -115,10 +154,11 @@ def run_on_slurm(request: Request, signals: Signals) -> list[Failure]:
     tasks = request.tasks()
     for task in tasks:
         clear_log(task)
-    job_id = _submit(command)
+    job_id, cluster = _submit(command)
     unfinished = {f"{job_id}_{task.number}" if request.variable else job_id: task for task in tasks}
     try:
-        return _follow(job_id, unfinished, signals)
+        return _follow(cluster, job_id, unfinished, signals)
     finally:
-        if unfinished and call("scancel", job_id).returncode:
-            print(f"slurm.py: could not cancel the job; run: scancel {job_id}", file=sys.stderr)
+        if unfinished and not cluster.cancel(job_id):
+            remedy = cluster.cancel_command(job_id)
+            print(f"slurm.py: could not cancel the job; run: {remedy}", file=sys.stderr)
