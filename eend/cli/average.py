@@ -11,6 +11,8 @@ from pathlib import Path
 
 from eend.cli.arguments import add_config, bounded
 from eend.formats.settings import read_config
+from eend.outputs.kinds import MODEL
+from eend.outputs.owner import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
     experiment = Experiment(args.directory)
     epochs = last_epochs(experiment, args.last)
+    check_output(args.model, MODEL, reads=map(experiment.epoch_model, range(1, epochs.stop)))
     model = average_epochs(experiment, epochs)
     if args.config or args.set:
         model = replace(model, decoding=read_config(args.config, args.set).decoding)

@@ -7,6 +7,8 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import add_decoding, model_file
+from eend.outputs.kinds import HYPOTHESIS
+from eend.outputs.owner import named_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,5 +25,6 @@ def run(args: argparse.Namespace) -> None:
     from eend.inference.decoding import decode, override
 
     config = override(read_model_file(args.model)[0].decoding, args.threshold, args.median)
-    every = read_posteriors_dir(args.posteriors)
-    write_rttm(args.rttm, {own.recording: decode(own, config) for own in every})
+    with named_output(args.rttm, HYPOTHESIS, reads=[args.model]):
+        every = read_posteriors_dir(args.posteriors)
+        write_rttm(args.rttm, {own.recording: decode(own, config) for own in every})

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from eend.cli.arguments import add_device, add_job, model_file
 from eend.formats.atomic import file_stem
+from eend.outputs.kinds import POSTERIORS
+from eend.outputs.owner import OutputFolder, claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,21 +22,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    with claim(args.dest, POSTERIORS, [args.model, args.data], args.job) as folder:
+        return _infer(args, folder)
+
+
+def _infer(args: argparse.Namespace, folder: OutputFolder) -> int:
     from eend.formats.posteriors import write_posteriors
     from eend.inference.batch import each_posteriors
     from eend.inference.diarizer import Diarizer
     from eend.simulation.recordings import recordings
 
-    def path(recording: str) -> Path:
-        return Path(args.dest, f"{file_stem(recording)}.h5")
+    def name(recording: str) -> str:
+        return f"{file_stem(recording)}.h5"
 
     diarizer = Diarizer(args.model, device=args.device)
     listed = recordings(args.data, diarizer.sample_rate, args.job)
-    wanted = (own for own in listed if not (args.resume and path(own.name).exists()))
+    wanted = (own for own in listed if not (args.resume and folder.is_intact(name(own.name))))
     status = 0
     for posteriors in each_posteriors(diarizer, wanted):
         if posteriors is None:
             status = 1
         else:
-            write_posteriors(path(posteriors.recording), posteriors)
+            write_posteriors(args.dest / name(posteriors.recording), posteriors)
     return status

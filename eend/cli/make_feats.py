@@ -9,9 +9,11 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import add_config, add_job, bounded
-from eend.features.directory import has_part, merge_parts
+from eend.features.directory import merge_parts, read_part
 from eend.formats.settings import read_config
 from eend.limits import MAX_JOBS
+from eend.outputs.kinds import FEATURES
+from eend.outputs.owner import WHOLE, claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     config = read_config(args.config, args.set).features
-    if not args.merge and not (args.resume and has_part(args.dest, args.job)):
-        from eend.features.extraction import extract  # merging needs no torch
+    share = WHOLE if args.merge else args.job
+    with claim(args.dest, FEATURES, [args.source], share) as folder:
+        if not args.merge and not (args.resume and read_part(folder, share, config)):
+            from eend.features.extraction import extract  # merging needs no torch
 
-        extract(args.source, args.dest, args.job, config, args.compress)
-    if args.merge or args.job.step == 1:
-        hours = merge_parts(args.dest, args.merge or 1, config)
-        print(f"{args.dest}: {hours:.2f} hours of {config.num_bins} log-mel bins")
+            extract(args.source, folder, share, config, args.compress)
+        if share.step == 1:
+            hours = merge_parts(folder, args.merge or 1, config)
+            print(f"{args.dest}: {hours:.2f} hours of {config.num_bins} log-mel bins")

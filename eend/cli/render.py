@@ -9,6 +9,10 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import add_job, add_sample_rate
+from eend.errors import InputError
+from eend.formats.plan import PLAN
+from eend.outputs.kinds import RENDERED_AUDIO
+from eend.outputs.owner import claim
 from eend.simulation.render import render_set
 
 
@@ -20,4 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    render_set(args.directory, args.sample_rate, args.job, args.sides)
+    if not (args.directory / PLAN).is_file():
+        raise InputError(f"{args.directory}: has no {PLAN}; name a set from eend simulate")
+    with claim(args.directory, RENDERED_AUDIO, args.directory.glob("sources/*"), args.job):
+        render_set(args.directory, args.sample_rate, args.job, args.sides)

@@ -7,6 +7,8 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import bounded
+from eend.outputs.kinds import AUDIO_COPIES
+from eend.outputs.owner import claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,4 +20,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from eend.corpora.synthetic import write_synthetic_corpus
 
-    write_synthetic_corpus(args.dest, args.num_speakers, args.seed)
+    with claim(args.dest, AUDIO_COPIES):
+        write_synthetic_corpus(args.dest, args.num_speakers, args.seed)

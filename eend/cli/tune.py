@@ -13,6 +13,8 @@ from pathlib import Path
 from eend.cli.arguments import add_collar, model_file
 from eend.datadir.validation import require
 from eend.errors import InputError, first_few
+from eend.outputs.kinds import MODEL
+from eend.outputs.owner import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
     from eend.formats.posteriors import read_posteriors_dir
     from eend.inference.tuning import tune
 
+    check_output(args.tuned, MODEL, reads=[args.model, args.data])
     config, weights = read_model_file(args.model)
     data, every = require(args.data, "labels"), read_posteriors_dir(args.posteriors)
     if odd := {own.recording for own in every} ^ set(data.recordings):

@@ -5,16 +5,21 @@ Each job leaves two archives and a ``part.N.json``; merging the parts writes the
 """
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from eend.config import FeatureConfig
 from eend.errors import InputError
+from eend.formats.ark import read_rows
 from eend.formats.settings import build
-from eend.formats.tables import write_table
+from eend.formats.tables import read_table, write_table
 from eend.formats.text import read_text, write_lines
 from eend.formats.version import refuse_newer
+from eend.frames import num_outputs
+from eend.outputs.owner import OutputFolder
 
 VERSION = 1
 TABLES = ("feats.scp", "labels.scp", "utt2num_frames", "reco2num_spk")
@@ -42,15 +47,47 @@ def open_feature_dir(path: Path) -> FeatureDir:
         raise InputError(f"{path / _ABOUT}: damaged; make the features again") from error
 
 
-def forget_part(path: Path, job: int) -> None:
+def read_entries(scp: Path) -> dict[str, str]:
+    """An scp table. That of a copied or moved directory is made to point at its own archives."""
+    entries = read_table(scp)
+    archives = {entry.rpartition(":")[0] for entry in entries.values()}
+    one_folder = len({os.path.dirname(archive) for archive in archives}) == 1
+    if one_folder and all(scp.with_name(Path(ark).name or "_").is_file() for ark in archives):
+        return _in_folder(entries, scp.parent)
+    return entries
+
+
+def _in_folder(entries: Mapping[str, str], folder: Path) -> dict[str, str]:
+    prefix = os.path.realpath(folder)
+    return {key: f"{prefix}/{os.path.basename(entry)}" for key, entry in entries.items()}
+
+
+def _part_files(job: int) -> tuple[str, str, str]:
+    return f"part.{job}.json", f"feats.{job}.ark", f"labels.{job}.ark"
+
+
+def forget_part(folder: OutputFolder, job: int) -> None:
     """Call this before a job's archives are replaced, so that no table points into them."""
-    for stale in (_ABOUT, f"part.{job}.json"):
-        (path / stale).unlink(missing_ok=True)
+    folder.remove([_ABOUT, f"part.{job}.json"])
 
 
-def has_part(path: Path, share: slice) -> bool:
-    part = path / f"part.{share.start + 1}.json"
-    return part.exists() and json.loads(read_text(part))["num_jobs"] == share.step
+def read_part(folder: OutputFolder, share: slice, config: FeatureConfig) -> dict[str, Any] | None:
+    """A job's tables, if it was run with these settings and its archives are whole."""
+    names = _part_files(share.start + 1)
+    if not all(map(folder.is_intact, names)):
+        return None
+    part: dict[str, Any] = json.loads(read_text(folder.path / names[0]))
+    if (build(FeatureConfig, part["features"], names[0]), part["num_jobs"]) != (config, share.step):
+        return None
+    feats, labels, num_frames, _ = part["tables"]
+    part["tables"][:2] = feats, labels = [_in_folder(own, folder.path) for own in (feats, labels)]
+    try:  # the record cannot vouch for the archives of release 0.1
+        for name, count in list(num_frames.items())[-1:]:
+            read_rows(feats[name], count - 1, count)
+            read_rows(labels[name], num_outputs(count) - 1, num_outputs(count))
+    except InputError:
+        return None
+    return part
 
 
 def write_part(
@@ -70,11 +107,18 @@ def write_part(
     write_lines(path / f"part.{share.start + 1}.json", [json.dumps(part)])
 
 
-def merge_parts(path: Path, num_jobs: int, config: FeatureConfig) -> float:
-    """Finish the directory; returns its hours of audio."""
-    parts = [json.loads(read_text(path / f"part.{job + 1}.json")) for job in range(num_jobs)]
-    if any((part["features"], part["num_jobs"]) != (asdict(config), num_jobs) for part in parts):
-        raise InputError(f"{path}: some shares were made with other settings; run them again")
+def merge_parts(folder: OutputFolder, num_jobs: int, config: FeatureConfig) -> float:
+    """Finish the directory, and drop the archives of other jobs. Returns its hours of audio."""
+    path, parts = folder.path, []
+    for job in range(num_jobs):
+        if (part := read_part(folder, slice(job, None, num_jobs), config)) is None:
+            raise InputError(
+                f"{path}: share {job + 1} of {num_jobs} is missing, damaged or made with other "
+                "settings; run it again"
+            )
+        parts.append(part)
+    wanted = {name for job in range(num_jobs) for name in _part_files(job + 1)}
+    folder.remove(sorted(set(folder.names()) - wanted - set(TABLES)))
     tables = {
         name: {key: value for part in parts for key, value in part["tables"][index].items()}
         for index, name in enumerate(TABLES)

@@ -12,14 +12,17 @@ from eend.features.labels import frame_labels
 from eend.features.mel import LogMel, has_signal
 from eend.formats.ark import ark_writer
 from eend.frames import num_outputs
+from eend.outputs.owner import OutputFolder
 from eend.simulation.recordings import recordings
 
 _LEAST_AUDIBLE = 0.05  # of the labelled speech
 
 
-def extract(source: Path, dest: Path, share: slice, config: FeatureConfig, compress: bool) -> None:
+def extract(
+    source: Path, folder: OutputFolder, share: slice, config: FeatureConfig, compress: bool
+) -> None:
     reuse_freed_memory()
-    job, mel = share.start + 1, LogMel(config)
+    dest, job, mel = folder.path, share.start + 1, LogMel(config)
     num_frames, num_speakers = {}, {}
     with (
         ark_writer(dest / f"feats.{job}.ark", compress) as feats,
@@ -43,6 +46,6 @@ def extract(source: Path, dest: Path, share: slice, config: FeatureConfig, compr
             labels.write(recording.name, marks)
             num_frames[recording.name] = len(features)
             num_speakers[recording.name] = marks.shape[1] - 1
-        forget_part(dest, job)
+        forget_part(folder, job)
     tables = feats.entries, labels.entries, num_frames, num_speakers
     write_part(dest, share, tables, feats.checksum + labels.checksum, config)

@@ -1,5 +1,6 @@
 """Posteriors in HDF5: one file a recording, holding each speaker's activity in each frame."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,8 @@ class Posteriors:
 def write_posteriors(path: Path, posteriors: Posteriors) -> None:
     import h5py  # diarizing needs only the dataclass
 
-    with atomic_path(path) as scratch, h5py.File(scratch, "w") as file:
+    buffer = io.BytesIO()  # HDF5 crashes the process when a write to disk fails
+    with h5py.File(buffer, "w") as file:
         file[_DATASET] = posteriors.activity.astype(np.float32)
         file.attrs.update(
             version=VERSION,
@@ -34,6 +36,8 @@ def write_posteriors(path: Path, posteriors: Posteriors) -> None:
             frame_s=posteriors.frame_s,
             duration_s=posteriors.duration_s,
         )
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(buffer.getbuffer())
 
 
 def read_posteriors(path: Path) -> Posteriors:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from eend.config import Config, TrainingConfig
 from eend.errors import InputError, first_few
-from eend.features.directory import TABLES, open_feature_dir
+from eend.features.directory import TABLES, open_feature_dir, read_entries
 from eend.formats.ark import read_rows
 from eend.formats.settings import differences
 from eend.formats.tables import read_table
@@ -44,7 +44,7 @@ def _read_counts(path: Path) -> dict[str, int]:
 
 def _read_index(path: Path) -> tuple[np.ndarray, np.ndarray]:
     """For each recording, its name and its two entries; and its number of frames."""
-    feats, labels = (read_table(path / name) for name in TABLES[:2])
+    feats, labels = (read_entries(path / name) for name in TABLES[:2])
     num_frames = _read_counts(path / "utt2num_frames")
     if not feats:
         raise InputError(f"{path / 'feats.scp'}: is empty; make the features again")

@@ -1,11 +1,9 @@
 """An experiment's directory: its checkpoint, each epoch's model, and its history."""
 
-import fcntl
 import io
 import json
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,11 +12,22 @@ import torch
 
 from eend.errors import InputError
 from eend.formats.atomic import atomic_path
-from eend.formats.settings import differences
 from eend.formats.text import write_lines
 from eend.formats.version import refuse_newer
+from eend.outputs.kinds import EXPERIMENT
+from eend.outputs.owner import claim
+from eend.training.job import Job
 
 VERSION = 1
+_UNREADABLE = (
+    pickle.UnpicklingError,
+    RuntimeError,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValueError,
+    AttributeError,
+)
 
 
 @dataclass
@@ -68,38 +77,27 @@ class Experiment:
     def load(self) -> Checkpoint | None:
         if not self.checkpoint_path.exists():
             return None
+        stored = io.BytesIO(self.checkpoint_path.read_bytes())
         try:
-            content = torch.load(self.checkpoint_path, "cpu", weights_only=True)
+            content = torch.load(stored, "cpu", weights_only=True)
             refuse_newer(self.checkpoint_path, content.pop("version"), VERSION)
             return Checkpoint(**content | {"progress": Progress(**content["progress"])})
-        except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, TypeError) as error:
+        except _UNREADABLE as error:
             raise InputError(
-                f"{self.checkpoint_path}: damaged or not ours; remove it to train from the start"
+                f"{self.checkpoint_path}: cut short, or not a cb-eend checkpoint; copy it again, "
+                "or remove it to train from the start"
             ) from error
 
-    def resume(self, identity: dict[str, Any]) -> Checkpoint | None:
+    def resume(self, job: Job) -> Checkpoint | None:
         """The checkpoint, if there is one. One from other settings or data is refused."""
         checkpoint = self.load()
-        if checkpoint and (changes := differences(checkpoint.identity, identity)):
+        if checkpoint and (changes := job.changes_since(checkpoint.identity)):
             raise InputError(
-                f"{self.path}: was trained otherwise ({'; '.join(changes[:3])}); remove it, or "
-                "train in another directory (in a recipe, with --tag)"
+                f"{self.path}: was trained otherwise ({'; '.join(changes[:3])}); train in another "
+                "directory (in a recipe, with --tag), or remove this one"
             )
         return checkpoint
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, job: Job) -> AbstractContextManager[object]:
         """Keep a second training out, and clear away what a killed one left half written."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / ".lock").open("w") as lock:
-            try:
-                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
-                raise InputError(
-                    f"{self.path}: another training is running here; stop it"
-                ) from None
-            except OSError:
-                pass  # some cluster file systems have no locks
-            for scratch in self.path.glob(".*.tmp"):
-                scratch.unlink()
-            yield
+        return claim(self.path, EXPERIMENT, reads=[job.initial])

@@ -1,7 +1,9 @@
 """What to train: the settings, the data and the starting point, checked before any work."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,11 @@ import torch
 
 from eend.config import Config, TrainingConfig
 from eend.errors import InputError
-from eend.formats.fingerprint import fingerprint
 from eend.formats.model_file import with_settings_of
+from eend.formats.settings import differences
 from eend.model.file import load_model
 from eend.model.network import Network
+from eend.outputs.fingerprint import fingerprint, is_from_release, released_fingerprint
 from eend.training.archives import ArchiveSource, check_feature_dir
 from eend.training.materials import Materials
 from eend.training.online.source import OnlineSource
@@ -38,21 +41,48 @@ class Job:
     def training(self) -> TrainingConfig:
         return self.config.adaptation if self.initial else self.config.training
 
+    @cached_property
     def identity(self) -> dict[str, Any]:
-        """All that decides the weights. More epochs may follow, unless the schedule forbids it."""
+        """All that decides the weights: the settings, and the fingerprints of the data."""
+        return self._settings() | self._inputs(fingerprint)
+
+    def changes_since(self, old: dict[str, Any]) -> list[str]:
+        """Say in words how this job differs from the one that had the identity ``old``."""
+        settings, defaults = self._settings(), json.loads(json.dumps(asdict(Config())))
+        # A setting that is newer than the checkpoint had its default.
+        old_settings = {
+            section: {key: defaults[section][key] for key in values} | old[section]
+            for section, values in settings.items()
+            if section in old
+        }
+        changes = differences(old_settings, {name: settings[name] for name in old_settings})
+        is_released = is_from_release(old["initial model"] or "") or is_from_release(
+            old["data"].get("speech", "")
+        )
+        before = _described(old)
+        now = _described(self._inputs(released_fingerprint) if is_released else self.identity)
+        changed = [name for name in before | now if before.get(name) != now.get(name)]
+        return changes + [f"the {name} changed" for name in changed]
+
+    def _settings(self) -> dict[str, Any]:
+        """More epochs may follow, unless the schedule forbids it."""
         section = "adaptation" if self.initial else "training"
-        settings = asdict(self.config)
-        identity = {name: settings[name] for name in ("features", "model", "spec_augment", section)}
-        del identity[section]["average_last"]
+        every = json.loads(json.dumps(asdict(self.config)))
+        online = ["online"] if isinstance(self.train, Materials) else []
+        names = ["features", "model", "spec_augment", section, *online]
+        settings = {name: every[name] for name in names}
+        del settings[section]["average_last"]
         if self.training.schedule != "linear":
-            del identity[section]["epochs"]
+            del settings[section]["epochs"]
+        return settings
+
+    def _inputs(self, digest: Callable[[Path], str]) -> dict[str, Any]:
         if isinstance(self.train, Materials):
-            identity |= {"online": settings["online"], "data": self.train.fingerprints()}
+            data = {name: " ".join(map(digest, own)) for name, own in self.train.paths().items()}
         else:
-            identity["data"] = {"training": self._checksums(self.train)}
-        identity["data"]["validation"] = self._checksums(self.valid)
-        identity["initial model"] = self.initial and fingerprint(self.initial)
-        return dict(json.loads(json.dumps(identity)))
+            data = {"training": self._checksums(self.train)}
+        data["validation"] = self._checksums(self.valid)
+        return {"data": data, "initial model": self.initial and digest(self.initial)}
 
     def _checksums(self, paths: tuple[Path, ...]) -> str:
         return " ".join(check_feature_dir(path, self.config) for path in paths)
@@ -71,3 +101,8 @@ class Job:
     def valid_source(self) -> Source | None:
         training = replace(self.training, accumulation=1)
         return ArchiveSource(self.valid, self.config, training) if self.valid else None
+
+
+def _described(identity: dict[str, Any]) -> dict[str, str | None]:
+    data = {f"{name} data": digest for name, digest in identity["data"].items()}
+    return data | {"initial model": identity["initial model"]}

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from eend.formats.fingerprint import fingerprint
-
 
 @dataclass(frozen=True)
 class Materials:
@@ -16,7 +14,12 @@ class Materials:
     turns: tuple[Path, ...] = ()
     music: Path | None = None
 
-    def fingerprints(self) -> dict[str, str]:
-        paths = {"speech": self.speech, "noise": self.noise, "rirs": self.rirs, "music": self.music}
-        found = {kind: fingerprint(path) for kind, path in paths.items() if path}
-        return found | {"turns": " ".join(map(fingerprint, self.turns))}
+    def paths(self) -> dict[str, tuple[Path, ...]]:
+        """What was given, by the name of its option."""
+        single = {
+            "speech": self.speech,
+            "noise": self.noise,
+            "rirs": self.rirs,
+            "music": self.music,
+        }
+        return {name: (path,) for name, path in single.items() if path} | {"turns": self.turns}

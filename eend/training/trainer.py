@@ -32,7 +32,7 @@ _LONG_STEPS = 5000
 
 
 def is_finished(job: Job, experiment: Experiment) -> bool:
-    return _has_all_epochs(job, experiment, experiment.resume(job.identity()))
+    return _has_all_epochs(job, experiment, experiment.resume(job))
 
 
 def _has_all_epochs(job: Job, experiment: Experiment, checkpoint: Checkpoint | None) -> bool:
@@ -49,10 +49,10 @@ def train(job: Job, experiment: Experiment, team: Team, stop: StopRequest) -> bo
     """Train on from the checkpoint, if any. Returns False if stopped on request."""
     reuse_freed_memory()
     with _memory_shortage_as_input_error(), ExitStack() as stack:
-        identity = job.identity()
+        identity = job.identity
         if team.leads:
-            stack.enter_context(experiment.claimed())
-        checkpoint = experiment.resume(identity)
+            stack.enter_context(experiment.claimed(job))
+        checkpoint = experiment.resume(job)
         if checkpoint and _has_all_epochs(job, experiment, checkpoint):
             experiment.write_history(checkpoint.progress)
             logger.info("%s is up to date", experiment.path)

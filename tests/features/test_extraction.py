@@ -45,7 +45,7 @@ def test_training_needs_labels(eend, data):
     status, _, errors = eend("make-feats", data, data / "f")
     assert status == 1
     assert "has no rttm" in errors
-    assert not list((data / "f").iterdir())
+    assert not list((data / "f").glob("*.ark*"))
 
 
 def test_a_third_speaker_is_named_before_training(eend, data):

@@ -72,7 +72,7 @@ def test_other_settings_or_data_are_refused(runs, eend, conversations, tmp_path)
     assert "training.lr was 0.3, is now 0.1" in runs.train("a", "training.lr=0.1", status=1)
     assert "more than the 1 asked for" in runs.train("a", "training.epochs=1", status=1)
     eend("make-feats", "--compress", conversations, tmp_path / "other")
-    assert "data.training was" in runs.train("a", f"--train={tmp_path / 'other'}", status=1)
+    assert "the training data changed" in runs.train("a", f"--train={tmp_path / 'other'}", status=1)
     assert "num_bins was 23, is now 80" in runs.train("b", "features.num_bins=80", status=1)
     assert (tmp_path / "a" / "checkpoint.pt").read_bytes() == before
 
