@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eend.datadir.directory import DataDir
 from eend.datadir.storage import check_destination, read_extras, save
-from eend.datadir.validation import describe, require
+from eend.datadir.validation import check_tables, describe
 from eend.errors import InputError
 
 
@@ -27,7 +27,7 @@ def convert(
     check_destination(args.destination)
     if args.source.resolve() == args.destination.resolve():
         raise InputError(f"{args.destination}: is the source too; name another destination")
-    result, failures = step(require(args.source, need), args.destination / "audio")
+    result, failures = step(check_tables(args.source, need), args.destination / "audio")
     if not result.wavs:
         return 1
     about_speakers = {n: t for n, t in read_extras(args.source).items() if n.startswith("spk2")}

@@ -39,9 +39,9 @@ def run(args: argparse.Namespace) -> int:
     label_files = find_label_files(searched, sources)
     if args.labels and not label_files:
         raise InputError(f"{args.labels[0]}: no .rttm files, nor .txt files named as the audio")
-    data = import_audio(sources, label_files, by_channel=args.channels)
+    data, failures = import_audio(sources, label_files, by_channel=args.channels)
     if data.wavs:
         save(args.destination, data)
         unlabelled = ", no labels" if data.turns is None else ""
         print(f"{args.destination}: {describe(data)}{unlabelled}")
-    return int(len(data.wavs) < len(sources))
+    return int(failures > 0)

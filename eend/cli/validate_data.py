@@ -10,7 +10,7 @@ from pathlib import Path
 from eend.cli.arguments import bounded
 from eend.datadir.batch import each_recording
 from eend.datadir.directory import DataDir
-from eend.datadir.validation import NEEDS, check_times, describe, require
+from eend.datadir.validation import NEEDS, check_tables, check_times, describe
 from eend.errors import InputError
 
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        data = require(args.directory, args.need, args.max_speakers)
+        data = check_tables(args.directory, args.need, args.max_speakers)
         if args.audio != "skip" and data.wavs:
             durations_s = _measure(data, decode=args.audio == "decode")
             check_times(args.directory, data, durations_s)

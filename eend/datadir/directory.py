@@ -2,17 +2,16 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from eend.errors import InputError
 from eend.formats.audio_source import AudioSource
-from eend.formats.gc_pause import gc_paused
 from eend.formats.rttm import read_rttm, write_rttm
 from eend.formats.tables import OnFault, refuse, table_rows, write_table
-from eend.formats.text import parse_seconds
+from eend.formats.text import normalize_id, parse_seconds
 from eend.formats.uem import read_uem, write_uem
 from eend.turns import Interval, Turn
 
@@ -98,7 +97,6 @@ class DataDir:
         return AudioSource.from_scp(recording, self.wavs[recording])
 
 
-@gc_paused()
 def read_data_dir(path: Path, on_fault: OnFault = refuse) -> DataDir:
     """Read the tables, each checked by itself. No audio is opened.
 
@@ -136,14 +134,14 @@ def _parse_duration(text: str, where: str) -> float:
 def _parse_speaker(text: str, where: str) -> str:
     if len(text.split()) > 1:
         raise InputError(f"{where}: expected 'UTTERANCE SPEAKER'; write ids without spaces")
-    return text
+    return normalize_id(text)
 
 
 def _parse_side(text: str, where: str) -> Side:
     fields = text.split()
     if len(fields) != 2 or fields[1].upper() not in _CHANNELS:
         raise InputError(f"{where}: expected 'RECORDING CALL CHANNEL'; write the channel as A or B")
-    return Side(fields[0], _CHANNELS[fields[1].upper()])
+    return Side(normalize_id(fields[0]), _CHANNELS[fields[1].upper()])
 
 
 def _read_segments(path: Path, speakers: dict[str, str], on_fault: OnFault) -> dict[str, Segment]:
@@ -181,7 +179,7 @@ def _parse_span(text: str, where: str) -> tuple[str, float, float]:
             f"{where}: runs from {fields[1]} to {fields[2]} s; give a start of 0 or more and a "
             "later end, or -1 for the end of the recording"
         )
-    return fields[0], start_s, end_s
+    return normalize_id(fields[0]), start_s, end_s
 
 
 def _close_ends(
@@ -195,19 +193,18 @@ def _close_ends(
     }
 
 
-def with_durations(data: DataDir) -> DataDir:
-    """Measure the recordings that reco2dur lacked, and close the segments' open ends."""
+def with_durations(data: DataDir, recordings: Iterable[str] | None = None) -> DataDir:
+    """Measure those recordings (default: all) that reco2dur lacked, and close their segments."""
     from eend.formats.audio import measure_audio  # the table tools start without numpy
 
     durations_s = data.durations_s | {
         recording: measure_audio(data.audio(recording)).duration_s
-        for recording in data.wavs
+        for recording in (data.wavs if recordings is None else recordings)
         if recording not in data.durations_s
     }
     return replace(data, durations_s=durations_s, segments=_close_ends(data.segments, durations_s))
 
 
-@gc_paused()
 def write_data_dir(path: Path, data: DataDir) -> None:
     """Write the tables, and remove those of an earlier content. Other files are left alone."""
     path.mkdir(parents=True, exist_ok=True)

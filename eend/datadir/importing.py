@@ -1,7 +1,8 @@
 """Make a data directory of audio files and the label files that describe them."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,10 +33,15 @@ class Labelling(NamedTuple):
 
 def import_audio(
     sources: Mapping[str, AudioSource], label_files: Sequence[Path], *, by_channel: bool = False
-) -> DataDir:
-    """The recordings that decode and that their labels fit; the others are logged and left out."""
+) -> tuple[DataDir, int]:
+    """The usable recordings, and how many failed to decode or to fit their labels.
+
+    Those that fail are logged and left out, as is any without labels among others that have some.
+    """
     labels = _read_labels(label_files, sources)
-    uems = [read_uem(file) for file in label_files if _kind(file) == ".uem"]
+    names = [name for name in sources if labels is None or name in labels]
+    uem_files = [file for file in label_files if _kind(file) == ".uem"]
+    regions = _read_regions(uem_files, sources, labels or {}, names)
 
     def examine(name: str) -> tuple[str, list[Turn], float]:
         entry = _scp_entry(sources[name])
@@ -44,21 +50,24 @@ def import_audio(
 
             return entry, *channel_turns(sources[name])
         duration_s = measure_audio(sources[name], decode=True).duration_s
-        if labels is None or name not in labels:
+        if labels is None:
             return entry, [], duration_s
         turns, path, written_id = labels[name]
         check_turns(path, written_id, turns, duration_s)
         return entry, turns, duration_s
 
-    found = each_recording(sources, examine)
+    found = each_recording(names, examine)
     durations_s = {name: duration_s for name, (_, _, duration_s) in found.items()}
     is_labelled = by_channel or labels is not None
-    return DataDir(
+    data = DataDir(
         wavs={name: entry for name, (entry, _, _) in found.items()},
         durations_s=durations_s,
         turns={name: turns for name, (_, turns, _) in found.items()} if is_labelled else None,
-        uem=_regions(uems, durations_s) if uems else None,
     )
+    if uem_files:
+        uem = {name: regions.get(name, [(0.0, end_s)]) for name, end_s in durations_s.items()}
+        data = replace(data, uem=uem)
+    return data, len(names) - len(found)
 
 
 def _scp_entry(source: AudioSource) -> str:
@@ -103,16 +112,16 @@ def _read_labels(
                     f"{file}: {name} has other labels in {first.path}; choose with --labels"
                 )
     strays, unlabelled = labels.keys() - sources.keys(), sources.keys() - labels.keys()
-    if strays and len(unlabelled) == len(sources):
+    if files and len(unlabelled) == len(sources):
         raise InputError(
-            f"{files[0]}: the labels are for {first_few(strays)} but the audio is "
-            f"{first_few(sources)}; give each label file its audio file's name"
+            f"{files[0]}: the labels are for {first_few(strays) or 'no recording'} but the audio "
+            f"is {first_few(sources)}; give each label file its audio file's name"
         )
     if strays:
         logger.warning("left out the labels of %s, for which there is no audio", first_few(strays))
     if files and unlabelled:
         logger.warning(
-            "no labels for %s, which will count as silence; leave out audio that is unlabelled",
+            "left out %s, which no label file mentions; an empty NAME.rttm marks NAME as silent",
             first_few(unlabelled),
         )
     return {name: labels[name] for name in labels.keys() - strays} if files else None
@@ -125,24 +134,45 @@ def _read_file(path: Path, sources: Mapping[str, AudioSource]) -> dict[str, Labe
     recordings = read_rttm(path)
     if not recordings and stem in sources:
         return {stem: Labelling([], path, stem)}
-    # Tools that write an RTTM a recording often put "audio", "<NA>" or a file name as its id.
-    fallback = stem if len(recordings) == 1 and stem in sources else None
-    return {
-        name if name in sources else fallback or name: Labelling(turns, path, name)
-        for name, turns in recordings.items()
-    }
+    matched = _match_ids(path, recordings, sources)
+    return {matched[name]: Labelling(turns, path, name) for name, turns in recordings.items()}
+
+
+def _match_ids(path: Path, ids: Collection[str], sources: Collection[str]) -> dict[str, str]:
+    """The recording that each id in an RTTM or UEM means; an id that means none stays as it is."""
+    # Tools that write a file a recording often put "audio", "<NA>" or a file name as its id.
+    stem = as_id(path.stem)
+    fallback = stem if len(ids) == 1 and stem in sources else None
+    return {name: name if name in sources else fallback or name for name in ids}
 
 
 def _starts_as_rttm(path: Path) -> bool:
     return next(numbered_lines(path), (0, ""))[1].startswith(("SPEAKER", "SPKR-INFO", ";;"))
 
 
-def _regions(
-    uems: Sequence[Mapping[str, list[Interval]]], durations_s: Mapping[str, float]
+def _read_regions(
+    files: Sequence[Path],
+    sources: Collection[str],
+    labels: Mapping[str, Labelling],
+    wanted: Collection[str],
 ) -> dict[str, list[Interval]]:
-    """What the UEMs say is labelled, and all of a recording that they leave out."""
+    """The stretches that the UEMs give each recording, which they may name as its RTTM does."""
+    aliases: dict[str, list[str]] = {}
+    for name, labelling in labels.items():
+        aliases.setdefault(labelling.written_id, []).append(name)
     regions: dict[str, list[Interval]] = {}
-    for uem in uems:
-        for name, stretches in uem.items():
-            regions[name] = merge_intervals(regions.get(name, []) + stretches)
-    return {name: regions.get(name, [(0.0, end_s)]) for name, end_s in durations_s.items()}
+    strays: dict[str, Path] = {}
+    for file in files:
+        uem = read_uem(file)
+        for written_id, name in _match_ids(file, uem, sources).items():
+            if name not in sources and len(aliases.get(name, ())) == 1:
+                name = aliases[name][0]
+            if name not in sources:
+                strays[name] = file
+            regions[name] = merge_intervals(regions.get(name, []) + uem[written_id])
+    if strays and (uncovered := set(wanted) - regions.keys()):
+        raise InputError(
+            f"{strays[min(strays)]}: there is no recording {first_few(strays)}, and no UEM has "
+            f"{first_few(uncovered)}; correct the ids, or remove those lines"
+        )
+    return regions

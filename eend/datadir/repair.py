@@ -19,6 +19,7 @@ def fix_data_dir(path: Path) -> DataDir:
     lost = {
         "utterances": (set(found.segments), set(fixed.segments)),
         "turns": (set(found.turns or ()), set(fixed.turns or ())),
+        "UEM lines": (set(found.uem or ()), set(fixed.uem or ())),
     }
     for what, (before, after) in lost.items():
         if before and not after:

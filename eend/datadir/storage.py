@@ -12,7 +12,7 @@ from pathlib import Path
 from eend.datadir.directory import TABLES, DataDir, read_data_dir, write_data_dir
 from eend.errors import InputError, first_few
 from eend.formats.tables import OnFault, refuse
-from eend.formats.text import numbered_lines, write_lines
+from eend.formats.text import normalize_id, numbered_lines, write_lines
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,16 @@ def load(path: Path, on_fault: OnFault = refuse) -> tuple[DataDir, Extras]:
 
 
 def read_extras(path: Path) -> Extras:
-    return {
-        name: {line.split()[0]: line for _, line in numbered_lines(path / name)}
-        for name in _table_names(path) - TABLES
-    }
+    return {name: _lines_by_id(path / name) for name in _table_names(path) - TABLES}
+
+
+def _lines_by_id(path: Path) -> dict[str, str]:
+    lines = {}
+    for _, line in numbered_lines(path):
+        written = line.split(maxsplit=1)[0]
+        key = normalize_id(written)
+        lines[key] = key + line[len(written) :]
+    return lines
 
 
 def _table_names(path: Path) -> set[str]:

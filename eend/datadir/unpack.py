@@ -8,7 +8,7 @@ import numpy as np
 
 from eend.datadir.directory import with_durations
 from eend.datadir.storage import check_destination, save
-from eend.datadir.validation import check_times, require
+from eend.datadir.validation import check_tables, check_times
 from eend.errors import InputError
 from eend.formats.atomic import file_stem
 from eend.formats.audio import measure_audio, read_audio
@@ -21,7 +21,7 @@ def unpack(source: Path, dest: Path, need: str, rate: int, num_threads: int) -> 
     if source.resolve() == dest.resolve():
         raise InputError(f"{dest}: is the source too; name another directory")
     check_destination(dest)
-    data = require(source, need)
+    data = check_tables(source, need)
 
     def place(recording: str) -> tuple[str, float]:
         audio = data.audio(recording)

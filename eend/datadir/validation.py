@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from eend.datadir.directory import DataDir, Segment, read_data_dir
+from eend.datadir.directory import DataDir, Segment, read_data_dir, with_durations
 from eend.errors import InputError, first_few
-from eend.formats.text import numbered_lines
+from eend.formats.text import normalize_id, numbered_lines
 from eend.turns import Turn
 
 logger = logging.getLogger(__name__)
@@ -18,6 +18,16 @@ MAX_OVERRUN_S = 0.5  # decoders and label tools disagree a little on where a fil
 
 
 def require(path: Path, need: str | None = None, max_speakers: int | None = None) -> DataDir:
+    """A checked directory, ready for use: in one of ``speech``, every utterance has its end."""
+    data = check_tables(path, need, max_speakers)
+    unmeasured = {each.recording for each in data.segments.values() if each.end_s == math.inf}
+    if need == "speech" and unmeasured:
+        data = with_durations(data, sorted(unmeasured))
+        check_times(path, data, data.durations_s)
+    return data
+
+
+def check_tables(path: Path, need: str | None = None, max_speakers: int | None = None) -> DataDir:
     """Read a directory, and raise the first fault that shows without opening any audio.
 
     ``need`` is what it must hold besides: single-speaker ``speech``, ``labels`` or ``audio``.
@@ -57,6 +67,8 @@ def _check_ids(path: Path, data: DataDir, may_name_channels: bool) -> None:
     if strays:
         raise _stray_error(path / "utt2spk", 0, strays)
     if data.uem is not None and (unscored := known - data.uem.keys()):
+        if strays := data.uem.keys() - known:  # most likely the same recordings, misnamed
+            raise _stray_error(path / "uem", 0, strays)
         logger.warning("%s: has no line for %s", path / "uem", first_few(unscored))
 
 
@@ -130,7 +142,7 @@ def _locate_row(path: Path, key: str) -> str:
 def _locate(path: Path, matches: Callable[[list[str]], bool]) -> str:
     """File and line of the first match. Reading again spares sound files the bookkeeping."""
     for number, line in numbered_lines(path):
-        fields = line.split()
+        fields = normalize_id(line).split()
         if len(fields) > 1 and not line.startswith(("#", ";")) and matches(fields):
             return f"{path}:{number}"
     return str(path)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eend.errors import InputError
 from eend.formats.audio_source import as_id
-from eend.formats.text import numbered_lines, parse_seconds
+from eend.formats.text import normalize_id, numbered_lines, parse_seconds
 from eend.limits import MAX_SPEAKERS_IN_RECORDING
 from eend.turns import Turn
 
@@ -55,7 +55,12 @@ def _parse(line: str, where: str) -> Turn | None:
         return None
     if not "".join(fields[2:]):
         raise InputError(f"{where}: the label has no text; type its speaker's name into it")
-    return Turn(start_s, end_s, as_id(fields[2]))
+    speaker, _, rest = fields[2].partition("\t")
+    if rest.strip('\t "'):
+        raise InputError(
+            f"{where}: has a fourth column, {rest[:40]!r}; keep only start, end and speaker"
+        )
+    return Turn(start_s, end_s, as_id(normalize_id(speaker.strip(' "'))))
 
 
 def audacity_lines(turns: Iterable[Turn]) -> Iterator[str]:

@@ -8,8 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from eend.errors import InputError
-from eend.formats.gc_pause import gc_paused
-from eend.formats.text import numbered_lines, parse_seconds, write_lines
+from eend.formats.text import normalize_id, numbered_lines, parse_seconds, write_lines
 from eend.limits import MAX_RECORDING_S, MAX_SPEAKERS_IN_RECORDING
 from eend.turns import Turn
 
@@ -26,7 +25,6 @@ _ABSENT = {"<NA>", "NA", "N/A", "<N/A>", "NAN", "NONE", "-"}
 ByChannel = dict[str, list[Turn]]
 
 
-@gc_paused()
 def read_rttm(path: Path) -> dict[str, list[Turn]]:
     """Each recording's turns in order of time, whatever their channel."""
     return {
@@ -35,7 +33,6 @@ def read_rttm(path: Path) -> dict[str, list[Turn]]:
     }
 
 
-@gc_paused()
 def read_rttm_channels(path: Path) -> dict[str, ByChannel]:
     """Each recording's turns on each channel, as written."""
     reader = _Reader(path)
@@ -70,6 +67,7 @@ class _Reader:
         self.path = path
         self.recordings: dict[str, ByChannel] = {}
         self.speakers: dict[str, set[str]] = defaultdict(set)
+        self.numbers_after: dict[tuple[str, str], str] = {}
         self.has_noscore = False
 
     def is_turn(self, line: str, number: int) -> bool:
@@ -89,7 +87,12 @@ class _Reader:
         fields = without_comment(line.split(), 8)
         if fault := _layout_fault(fields):
             raise InputError(f"{self.path}:{number}: {fault}; write {_LAYOUT}")
-        recording, channel, speaker = fields[1], fields[2], fields[7]
+        recording, channel, speaker = normalize_id(fields[1]), fields[2], normalize_id(fields[7])
+        if len(fields) > 8 and self._ends_a_name(recording, speaker, fields[8]):
+            raise InputError(
+                f"{self.path}:{number}: the speaker '{speaker} {fields[8]}' has a space in its "
+                f"name; write {speaker}_{fields[8]}, or give a confidence a decimal point"
+            )
         self.speakers[recording].add(speaker)
         if len(self.speakers[recording]) > MAX_SPEAKERS_IN_RECORDING:
             raise InputError(
@@ -97,6 +100,13 @@ class _Reader:
                 f"{MAX_SPEAKERS_IN_RECORDING} speakers; field 8 must name a speaker, not a turn"
             )
         return self.recordings.setdefault(recording, {}).setdefault(channel, []), speaker
+
+    def _ends_a_name(self, recording: str, speaker: str, field: str) -> bool:
+        """Whether the field after the speaker is the 2 of "Speaker 2", and not a confidence."""
+        if not field.isdecimal():
+            return False
+        first = self.numbers_after.setdefault((recording, speaker), field)
+        return field not in ("0", "1") or field != first or speaker.lower() in ("speaker", "spk")
 
 
 def without_comment(fields: list[str], required: int) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from eend.errors import InputError
-from eend.formats.text import numbered_lines, write_lines
+from eend.formats.text import normalize_id, numbered_lines, write_lines
 
 OnFault = Callable[[str], None]
 
@@ -20,6 +20,7 @@ def table_rows(path: Path, on_fault: OnFault = refuse) -> Iterator[tuple[int, st
         if line.startswith("#"):
             continue
         key, *value = line.split(maxsplit=1)
+        key = normalize_id(key)
         if not value:
             on_fault(f"{path}:{number}: {key[:60]!r} is not an id, a space and a value")
             continue
@@ -41,7 +42,8 @@ def read_table(path: Path, on_fault: OnFault = refuse) -> dict[str, str]:
 
 def read_ids(path: Path) -> set[str]:
     """The first field of each line, so that any table serves as a list."""
-    return {line.split()[0] for _, line in numbered_lines(path) if not line.startswith("#")}
+    lines = (line for _, line in numbered_lines(path) if not line.startswith("#"))
+    return {normalize_id(line.split()[0]) for line in lines}
 
 
 def write_table(path: Path, table: Mapping[str, object]) -> None:

@@ -1,6 +1,7 @@
-"""Text files: UTF-8 lines in, UTF-8 lines out."""
+"""Text files: read in the encodings that editors save, and written as UTF-8."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,19 +9,37 @@ from eend.errors import InputError
 from eend.formats.atomic import atomic_path
 from eend.limits import MAX_RECORDING_S
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+
 
 def read_text(path: Path) -> str:
     """The file's text, without a byte-order mark and with every line ending as ``\\n``."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from error
-    if "\0" in text:
-        raise InputError(f"{path}: holds NUL bytes, so is not UTF-8 text; save the file as UTF-8")
-    return text
+    # Most files are ASCII, and for those a command starts without importing the library.
+    text = content.decode() if content.isascii() else _decode(content)
+    if text is None or "\0" in text:
+        raise InputError(
+            f"{path}: not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark; "
+            "save the file as UTF-8"
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # The library's own ranking is made for prose: it takes some short UTF-8 tables for cp1252.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    return None if best is None else str(best)
+
+
+def normalize_id(name: str) -> str:
+    """An id in Unicode's composed form. macOS spells the é of a file name as e and an accent."""
+    return unicodedata.normalize("NFC", name)
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eend.errors import InputError
 from eend.formats.rttm import COMMENT_MARKS, without_comment
-from eend.formats.text import numbered_lines, parse_seconds, write_lines
+from eend.formats.text import normalize_id, numbered_lines, parse_seconds, write_lines
 from eend.turns import Interval, merge_intervals
 
 
@@ -19,13 +19,24 @@ def read_uem(path: Path) -> dict[str, list[Interval]]:
 
 
 def read_uem_channels(path: Path) -> dict[str, dict[str, list[Interval]]]:
-    """Each recording's stretches on each channel, as written."""
+    """Each recording's stretches on each channel, from a file or from a folder's ``*.uem``."""
     recordings: dict[str, dict[str, list[Interval]]] = {}
-    for number, line in numbered_lines(path):
-        if not line.startswith(COMMENT_MARKS):
-            recording, channel, stretch = _parse(line, f"{path}:{number}")
-            recordings.setdefault(recording, {}).setdefault(channel, []).append(stretch)
+    for file in _uem_files(path):
+        for number, line in numbered_lines(file):
+            if not line.startswith(COMMENT_MARKS):
+                recording, channel, stretch = _parse(line, f"{file}:{number}")
+                recordings.setdefault(recording, {}).setdefault(channel, []).append(stretch)
     return recordings
+
+
+def _uem_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if (path / "uem").is_file():
+        return [path / "uem"]
+    if files := sorted(path.glob("[!.]*.[uU][eE][mM]")):
+        return files
+    raise InputError(f"{path}: holds no file named uem or *.uem; give a UEM or a folder of them")
 
 
 def _parse(line: str, where: str) -> tuple[str, str, Interval]:
@@ -42,7 +53,7 @@ def _parse(line: str, where: str) -> tuple[str, str, Interval]:
             f"{where}: {start} to {end} is no stretch of time; "
             "write a start of 0 or more, then the end (not the duration)"
         )
-    return recording, channel, (start_s, end_s)
+    return normalize_id(recording), channel, (start_s, end_s)
 
 
 def write_uem(path: Path, regions: Mapping[str, Iterable[Interval]]) -> None:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eend.datadir.directory import DataDir, Segment, read_data_dir, with_durations, write_data_dir
+from eend.datadir.validation import require
 from eend.errors import InputError
 from eend.formats.audio_output import write_audio
 
@@ -31,6 +32,16 @@ def test_an_open_end_is_the_end_of_the_audio(three_seconds):
 def test_without_segments_a_recording_is_one_utterance(three_seconds):
     data = with_durations(read_data_dir(three_seconds(utt2spk="r ann\n")))
     assert data.segments == {"r": Segment("r", 0.0, 3.0, "ann")}
+
+
+def test_speech_listed_by_wav_scp_and_utt2spk_alone_can_be_simulated_from(eend, folder, talk):
+    for name in "ab":
+        write_audio(Path(f"{name}.wav"), talk(2, [(0, 2)]), 8000)
+    path = folder("d", wav_scp="a a.wav\nb b.wav\n", utt2spk="a ann\nb bob\n")
+    assert require(path, "speech").segments["b"] == Segment("b", 0.0, 2.0, "bob")
+    assert eend("simulate", "--num", 1, path, "mixed")[0] == 0
+    (turns,) = read_data_dir(Path("mixed")).turns.values()
+    assert {turn.speaker for turn in turns} == {"ann", "bob"}
 
 
 def test_writing_leaves_no_table_of_the_earlier_content(three_seconds):
@@ -108,6 +119,7 @@ def test_any_tables_give_a_directory_or_a_message(tmp_path_factory, tables):
         ({"segments": "u r 0 1\n"}, [], "d/segments: no utterance has a speaker"),
         ({"utt2spk": "r Ann Lee\n"}, [], "d/utt2spk:1: expected"),
         ({"utt2spk": "r-A ann\n"}, ["--need", "speech"], "d/utt2spk:1: wav.scp has no recording"),
+        ({"uem": "r.wav 1 0 1\n"}, [], "d/uem:1: wav.scp has no recording r.wav"),
         ({"reco2dur": "r 30\n"}, [], "d/reco2dur:1: r lasts 3.00 s, not 30 s"),
     ],
 )

@@ -66,15 +66,35 @@ def test_where_labels_come_from(eend, folder, recordings, arguments, start_s):
     assert read_data_dir(Path("out")).turns == expected
 
 
-def test_audio_without_labels_is_kept_as_silence_with_a_warning(eend, recordings):
-    recordings("a.wav", "b.wav", **{"a.rttm": LINE("a", 0)})
-    assert "no labels for b" in eend("make-data", "in", "out")[2]
-    assert Path("out/reco2num_spk").read_text() == "a 1\nb 0\n"
+def test_audio_without_labels_is_left_out_but_empty_labels_mean_silence(eend, recordings):
+    recordings("a.wav", "b.wav", "c.wav", "d.wav", **{"a.rttm": LINE("a", 0)})
+    recordings(**{"c.rttm": "", "d.txt": ""})
+    status, _, said = eend("make-data", "in", "out")
+    assert status == 0 and "left out b, which no label file mentions" in said
+    assert Path("out/reco2num_spk").read_text() == "a 1\nc 0\nd 0\n"
+
+
+@pytest.mark.parametrize(
+    "uem", [{"a.uem": "audio 1 1 2\n"}, {"all.uem": "a.wav 1 1 2\nother.wav 1 0 9\n"}]
+)
+def test_a_uem_is_matched_as_its_rttm_is(eend, recordings, uem):
+    recordings("a.wav", **{"a.rttm": LINE("a.wav", 0)}, **uem)
+    assert eend("make-data", "in", "out")[::2] == (0, "")
+    assert read_data_dir(Path("out")).uem == {"a": [(1, 2)]}
+
+
+@pytest.mark.parametrize("spellings", [("Jos\xe9", "Jose\u0301")])
+def test_an_accent_matches_however_it_is_spelled(eend, recordings, spellings):
+    on_disk, in_labels = spellings
+    recordings(f"{on_disk}.flac", "b.wav", **{"all.rttm": LINE(in_labels, 0) + LINE("b", 0)})
+    assert eend("make-data", "in", "out")[::2] == (0, "")
+    assert read_data_dir(Path("out")).turns["Jos\xe9"] == [Turn(0, 1, "spk0")]
+    assert eend("validate-data", "out")[::2] == (0, "")
 
 
 def test_bad_recordings_are_named_and_the_rest_kept(eend, recordings):
     labels = {"a.rttm": LINE("a", 0), "b.rttm": LINE("x", 0) + LINE("x", 203), "d.wav": "words"}
-    recordings("a.wav", "b.wav", "c.wav", **labels, **{"c.txt": "0\t1\tA\n1\t9\tB\n"})
+    recordings("a.wav", "b.wav", "c.wav", **labels, **{"c.txt": "0\t1\tA\n1\t9\tB\n", "d.rttm": ""})
     status, _, said = eend("make-data", "in", "out")
     assert status == 1
     for message in ("in/b.rttm:2: runs past", "in/c.txt:2: runs past", "d (in/d.wav): not audio"):
@@ -88,6 +108,8 @@ def test_bad_recordings_are_named_and_the_rest_kept(eend, recordings):
         ({"a.flac": ""}, "in out", "same recording id"),
         ({"x.rttm": LINE("x", 0)}, "in out", "labels are for x but the audio is a"),
         ({"a.rttm": LINE("a", 0), "z.rttm": LINE("a", 1)}, "in out", "other labels in in/a.rttm"),
+        ({"a.rttm": LINE("a", 0), "z.uem": "z 1 0 1"}, "in out", "z.uem: there is no recording z"),
+        ({"z.rttm": ""}, "in out", "labels are for no recording"),
         ({}, "--labels absent.rttm in out", "absent.rttm: No such file"),
         ({}, "--labels in in out", "no .rttm files"),
         ({}, "--channels in out", "has 1 channel"),

@@ -27,6 +27,7 @@ def test_labels_as_people_save_them(tmp_path, text):
     ("line", "message"),
     [
         ("1\t2\t", "has no text"),
+        ("3.72\t6.39\tA\tgood morning", "fourth column, 'good morning'"),
         ("3\t2\tA", "runs from 3 to 2"),
         ("Hello, how are you?", "not an Audacity label"),
         ("1 200,5\t1 300,5\tA", "not an Audacity label"),

@@ -1,4 +1,3 @@
-import gc
 from contextlib import suppress
 
 import pytest
@@ -24,6 +23,8 @@ SAVED_AS = {
     "other types": f"SPKR-INFO r.1 1 <NA> <NA> <NA> unknown B <NA> <NA>\n{CLEAN}",
     "lower case": CLEAN.replace("SPEAKER", "speaker").replace("<NA>", "<na>"),
     "confidence": CLEAN.replace("B <NA>", "B 0.93"),
+    "whole confidence": CLEAN.replace("B <NA>", "B 1"),
+    "macOS accents": CLEAN.replace("ë", "e\u0308"),
     "unsorted": "\n".join(reversed(CLEAN.splitlines())),
     "two channels": CLEAN.replace("1 3", "<NA> 3"),
 }
@@ -50,6 +51,9 @@ def test_reads_files_as_people_save_them(tmp_path, form):
         ("SPEAKER r.1 1 3 1 B", "only 6 fields"),
         ("SPEAKER r.1 1 3 1 <NA> <NA> Ann Lee <NA> <NA>", "cannot hold spaces"),
         ("SPEAKER r.1 1 3 1 <NA> <NA> Ann Lee", "cannot hold spaces"),
+        ("SPEAKER c 1 0 10 <NA> <NA> Speaker 1 <NA>", "'Speaker 1' has a space"),
+        ("SPEAKER c 1 0 10 <NA> <NA> Guest 2 <NA>", "'Guest 2' has a space"),
+        ("SPEAKER c 1 0 10 <NA> <NA> Guest 00", "'Guest 00' has a space"),
         ("SPEAKER call 2 1 3 1 <NA> <NA> B <NA>", "cannot hold spaces"),
         ("SPEAKER,r.1,1,3,1,<NA>,<NA>,B,<NA>,<NA>", "not an RTTM line"),
         ("SPEAKR r.1 1 3 1 <NA> <NA> B <NA> <NA>", "not an RTTM line"),
@@ -58,7 +62,12 @@ def test_reads_files_as_people_save_them(tmp_path, form):
 def test_a_bad_line_is_named_with_its_cause(tmp_path, line, cause):
     with pytest.raises(InputError, match=f"bad.rttm:3: .*{cause}"):
         read_rttm(save(tmp_path / "bad.rttm", CLEAN, line))
-    assert gc.isenabled()
+
+
+def test_names_that_differ_only_after_a_space_are_not_merged(tmp_path):
+    lines = [f"SPEAKER c 1 {number} 1 <NA> <NA> Guest {number} <NA>\n" for number in (0, 1)]
+    with pytest.raises(InputError, match="rttm:2: the speaker 'Guest 1' has a space"):
+        read_rttm(save(tmp_path / "rttm", *lines))
 
 
 def test_keeps_channels_apart_on_request(tmp_path):

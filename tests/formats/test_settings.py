@@ -76,3 +76,9 @@ def test_the_papers_procedure(name):
     assert training.average_last == adaptation.average_last == 10
     assert (config.decoding.threshold, config.decoding.median) == (0.5, 11)
     assert config.spec_augment.time_masks == (0 if name == "SA" else 2)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_an_accent_in_a_comment_saved_on_windows(tmp_path, encoding):
+    (tmp_path / "c.yaml").write_bytes("# by José\r\ndecoding:\r\n  median: 3\r\n".encode(encoding))
+    assert read_config(tmp_path / "c.yaml").decoding.median == 3

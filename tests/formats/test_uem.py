@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from eend.errors import InputError
 from eend.formats.uem import read_uem, write_uem
-from tests.scoring.notation import save
+from tests.scoring.notation import rttm, save
 
 
 def test_reads_any_channel_and_merges_stretches(tmp_path):
@@ -35,3 +35,17 @@ def test_round_trip(tmp_path_factory, edges_ms):
     path = tmp_path_factory.getbasetemp() / "round-trip.uem"
     write_uem(path, regions)
     assert read_uem(path) == regions
+
+
+def test_a_folder_is_read_as_its_files(eend, tmp_path):
+    (tmp_path / "uems").mkdir()
+    with pytest.raises(InputError, match="holds no file named uem"):
+        read_uem(tmp_path / "uems")
+    save(tmp_path / "uems/rec.uem", "rec 1 0 4\n")
+    save(tmp_path / "uems/b.UEM", "b 1 1 2\n")
+    save(tmp_path / "uems/._rec.uem", "what macOS leaves behind")
+    assert read_uem(tmp_path / "uems") == {"rec": [(0, 4)], "b": [(1, 2)]}
+    reference = save(tmp_path / "ref.rttm", rttm("A 0-8"))
+    hypothesis = save(tmp_path / "hyp.rttm", rttm("A 0-3"))
+    options = "--collar", 0, "--uem", tmp_path / "uems"
+    assert "25.00" in eend("score", *options, reference, hypothesis)[1]
