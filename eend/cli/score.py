@@ -1,31 +1,38 @@
 """Diarization and Jaccard error rates of a hypothesis, for each recording and pooled.
 
-REF and HYP are each an RTTM, a folder of RTTMs or a data directory.
+REF and HYP are each an RTTM, a folder of RTTMs or a data directory. Several hypotheses are shown
+side by side, with a paired bootstrap interval for each difference in DER.
 
+examples:
   eend score --uem all.uem --report report.html ref.rttm hyp.rttm
+  eend score --by-num-speakers data/test exp/sa/test/rttm exp/cb/test/rttm
 """
 
 import argparse
 import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from eend.cli.arguments import add_collar
 from eend.errors import InputError
-from eend.formats.gc_pause import gc_paused
+from eend.formats.text import write_lines
+from eend.scoring import summary
 from eend.scoring.pairing import REGIONS
-from eend.scoring.scorer import Settings, score
-from eend.scoring.summary import as_json, text_lines
+from eend.scoring.scorer import Scores, Settings, score_systems
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("reference", type=Path, metavar="REF")
-    parser.add_argument("hypothesis", type=Path, metavar="HYP")
+    parser.add_argument("hypotheses", type=Path, nargs="+", metavar="HYP")
     add_collar(parser, "seconds left unscored on each side of a reference boundary")
     parser.add_argument(
         "--uem",
         type=Path,
-        metavar="FILE",
-        help="the times to score (default: REF/uem if it exists and --region is not given)",
+        metavar="PATH",
+        help="the times to score: a UEM or a folder of them "
+        "(default: REF/uem if it exists and --region is not given)",
     )
     parser.add_argument(
         "--ignore-overlap", action="store_true", help="leave out the reference's overlaps"
@@ -35,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=REGIONS,
         help="without a UEM, score the extent of both files (union, the default) "
         "or, as md-eval and most papers do, of the reference",
+    )
+    parser.add_argument(
+        "--by-num-speakers",
+        action="store_true",
+        help="add a table with a row for each number of reference speakers",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML page")
@@ -48,14 +60,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-@gc_paused()
 def run(args: argparse.Namespace) -> None:
     if args.history and not args.report:
         raise InputError("--history draws curves in the report; add --report FILE")
     settings = Settings(args.collar, args.ignore_overlap, args.uem, args.region)
-    scores = score(args.reference, args.hypothesis, settings)
-    if args.report:
-        from eend.plots.report import write_report
+    with _collected_warnings() as warnings:
+        systems = score_systems(args.reference, args.hypotheses, settings)
+    if len(systems) == 1 and not args.report:
+        _print_alone(systems[0], args)
+        return
+    from eend.scoring.comparison import compare  # numpy is slow to import
 
-        write_report(args.report, scores, args.history)
-    print(json.dumps(as_json(scores)) if args.json else "\n".join(text_lines(scores)))
+    comparison = compare(systems)
+    if args.report:
+        from eend.plots.report import report_page
+
+        inputs = (args.reference, *args.hypotheses, systems[0].settings.uem, *args.history)
+        if args.report.exists() and any(
+            p and p.exists() and args.report.samefile(p) for p in inputs
+        ):
+            raise InputError(
+                f"{args.report}: the report would replace an input; give it another name"
+            )
+        write_lines(args.report, [report_page(comparison, args.history, warnings)])
+    if len(systems) == 1:
+        _print_alone(systems[0], args)
+    elif args.json:
+        print(json.dumps(summary.comparison_json(comparison)))
+    else:
+        print("\n".join(summary.comparison_lines(comparison, args.by_num_speakers)))
+
+
+def _print_alone(scores: Scores, args: argparse.Namespace) -> None:
+    if args.json:
+        print(json.dumps(summary.as_json(scores)))
+    else:
+        print("\n".join(summary.text_lines(scores, args.by_num_speakers)))
+
+
+@contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    """What the scorer and its readers log, for the report. It still goes to standard error."""
+    messages: list[str] = []
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            messages.append(record.getMessage())
+
+    logger, collector = logging.getLogger("eend"), Collector(logging.WARNING)
+    logger.addHandler(collector)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(collector)

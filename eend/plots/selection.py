@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from eend.errors import InputError, first_few
-from eend.plots.timeline import Lane, compared_lanes, speaker_lanes
+from eend.plots.timeline import Lane, compared_timeline, speaker_lanes
 from eend.scoring.labels import read_labels
 from eend.scoring.pairing import Pair, all_channels
 from eend.scoring.regions import extent
@@ -25,22 +25,22 @@ def read_lanes(
 
     ``hint`` is a recording known to exist, which an RTTM may lack because nobody talks in it.
     """
-    theirs = read_labels(hypothesis).recordings
-    ours = read_labels(reference).recordings if reference else {}
+    hypotheses = read_labels(hypothesis).recordings
+    references = read_labels(reference).recordings if reference else {}
     if recording is None:
-        recording = _guess(theirs or ours, hint, hypothesis)
-    elif recording != hint and recording not in theirs | ours:
-        raise _no_such(recording, theirs | ours, hypothesis)
-    found = all_channels(theirs.get(recording, {}))
+        recording = _guess(hypotheses or references, hint, hypothesis)
+    elif recording != hint and recording not in hypotheses | references:
+        raise _no_such(recording, hypotheses | references, hypothesis)
+    found = all_channels(hypotheses.get(recording, {}))
     if not found:
         log.warning("%s: has no turns for %s", hypothesis, recording)
     if reference is None:
         return {"Hypothesis": speaker_lanes(found)}
-    if recording not in ours:
-        raise _no_such(recording, ours, reference)
-    labelled = all_channels(ours[recording])
+    if recording not in references:
+        raise _no_such(recording, references, reference)
+    labelled = all_channels(references[recording])
     pair = Pair(recording, labelled, found, extent(labelled + found))
-    return compared_lanes(pair, Settings(collar_s))
+    return compared_timeline(pair, Settings(collar_s)).groups()
 
 
 def _guess(names: Collection[str], hint: str | None, path: Path) -> str:

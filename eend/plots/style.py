@@ -1,5 +1,7 @@
 """The colours that pictures and the report share."""
 
+from colorsys import hls_to_rgb
+
 INK, MUTED, RULE, PAPER = "#1f2933", "#616e7c", "#dde2e8", "#f3f5f8"
 
 ERROR_COLOURS = {"missed": "#f0a202", "false alarm": "#8e5ad6", "confusion": "#dc3545"}
@@ -11,4 +13,9 @@ _SERIES = (
 
 
 def series_colour(index: int) -> str:
-    return _SERIES[index % len(_SERIES)]
+    """Ten chosen colours, and then more without end: irrational steps never come round again."""
+    if index < len(_SERIES):
+        return _SERIES[index]
+    hue, lightness, saturation = (index * step % 1 for step in (5**0.5 / 2 - 0.5, 2**0.5, 3**0.5))
+    channels = hls_to_rgb(hue, 0.3 + 0.4 * lightness, 0.45 + 0.45 * saturation)
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()

@@ -5,12 +5,12 @@ states. This is plain Python because importing numpy takes as long as scoring a 
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from operator import sub, xor
 
 from eend.errors import InputError
-from eend.scoring.regions import speaker_edges
+from eend.scoring.regions import ROUNDING_S, speaker_edges
 from eend.turns import Interval, Turn, merge_intervals
 
 MAX_SPEAKERS_AT_ONCE = 64
@@ -32,16 +32,16 @@ class Alignment:
         region: Iterable[Interval],
         left_out_edges_s: Sequence[float],
     ) -> None:
-        ours, theirs = speaker_edges(reference), speaker_edges(hypothesis)
-        self.reference_speakers, self.hypothesis_speakers = list(ours), list(theirs)
+        labelled, found = speaker_edges(reference), speaker_edges(hypothesis)
+        self.reference_speakers, self.hypothesis_speakers = list(labelled), list(found)
         self.region = merge_intervals(region)
         flags = [list(chain.from_iterable(self.region)), left_out_edges_s]
-        self.times_s, self._states = _sweep([*flags, *ours.values(), *theirs.values()])
-        our_bits, their_shift = (1 << len(ours)) - 1, _NUM_FLAGS + len(ours)
+        self.times_s, self._states = _sweep([*flags, *labelled.values(), *found.values()])
+        reference_bits, hypothesis_shift = (1 << len(labelled)) - 1, _NUM_FLAGS + len(labelled)
         self._meanings = {
             state: (
-                _members(state >> _NUM_FLAGS & our_bits),
-                _members(state >> their_shift),
+                _members(state >> _NUM_FLAGS & reference_bits),
+                _members(state >> hypothesis_shift),
                 not state & _LEFT_OUT,
             )
             for state in set(self._states)
@@ -53,10 +53,21 @@ class Alignment:
         for state, length in zip(self._states, map(sub, clock[1:], clock), strict=False):
             totals[state] += length
         return [
-            (ours, theirs, is_scored, totals[state])
-            for state, (ours, theirs, is_scored) in self._meanings.items()
+            (reference, hypothesis, is_scored, totals[state])
+            for state, (reference, hypothesis, is_scored) in self._meanings.items()
             if state & _IN_REGION and totals[state]
         ]
+
+    @cached_property
+    def tallies_s(self) -> list[Tally]:
+        return self.tallies(self.times_s)
+
+    def count_speakers(self) -> tuple[int, int]:
+        """How many talk inside the region, in the reference and in the hypothesis."""
+        lasting = [tally for tally in self.tallies_s if tally[3] > ROUNDING_S]
+        reference = set().union(*(tally[0] for tally in lasting))
+        hypothesis = set().union(*(tally[1] for tally in lasting))
+        return len(reference), len(hypothesis)
 
     def pieces(self) -> Iterator[tuple[Interval, Tally]]:
         """Each piece of the region, in order."""

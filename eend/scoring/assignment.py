@@ -1,11 +1,11 @@
-"""The best one-to-one pairing of reference and hypothesis speakers."""
+"""The best one-to-one mapping between reference and hypothesis speakers."""
 
 import math
 from collections.abc import Sequence
 
 Matrix = Sequence[Sequence[float]]
 
-# Importing scipy's solver takes longer than scoring a whole test set, so it gets only the
+# Importing scipy.optimize takes twice as long as scoring a whole test set, so scipy gets only the
 # matrices that are large enough to pay for that.
 _MOST_CELLS_WITHOUT_SCIPY = 10_000
 
@@ -20,49 +20,43 @@ def best_pairs(gain: Matrix) -> list[tuple[int, int]]:
         rows, columns = linear_sum_assignment(gain, maximize=True)
         pairs = list(zip(rows.tolist(), columns.tolist(), strict=True))
     elif len(gain) <= len(gain[0]):
-        pairs = _Hungarian(gain).pairs()
+        pairs = _hungarian(gain)
     else:
-        transposed = list(zip(*gain, strict=True))
-        pairs = [(row, column) for column, row in _Hungarian(transposed).pairs()]
+        pairs = [(row, column) for column, row in _hungarian(list(zip(*gain, strict=True)))]
     return [(row, column) for row, column in pairs if gain[row][column] > 0]
 
 
-class _Hungarian:
-    """Seats one row after another by shortest augmenting paths. Needs rows <= columns."""
+def _hungarian(gain: Matrix) -> list[tuple[int, int]]:
+    """Assign one row after another by shortest augmenting paths. Needs rows <= columns."""
+    potentials = [0.0] * len(gain[0])  # the columns' dual variables
+    row_of: dict[int, int] = {}  # by column
+    for row, gains in enumerate(gain):
+        best = gains.index(max(gains))
+        if best in row_of:
+            _augment(gain, row, potentials, row_of)
+        else:  # a free column has no potential, so no path can do better
+            row_of[best] = row
+    return [(row, column) for column, row in row_of.items()]
 
-    def __init__(self, gain: Matrix) -> None:
-        self.gain = gain
-        self.price = [0.0] * len(gain[0])
-        self.owner: dict[int, int] = {}  # column: row
 
-    def pairs(self) -> list[tuple[int, int]]:
-        for row, gains in enumerate(self.gain):
-            favourite = gains.index(max(gains))
-            if favourite in self.owner:
-                self._seat(row)
-            else:  # a free column costs nothing, so none is a better buy
-                self.owner[favourite] = row
-        return [(row, column) for column, row in self.owner.items()]
-
-    def _seat(self, newcomer: int) -> None:
-        """Find the cheapest chain of moves that ends on a free column, and make those moves."""
-        price, owner = self.price, self.owner
-        loss = dict.fromkeys(range(len(price)), math.inf)  # columns not yet reached
-        reached: dict[int, float] = {}
-        came_from: dict[int, int | None] = {}
-        column, gains, loss_so_far = None, self.gain[newcomer], 0.0
-        while True:
-            for other, known in loss.items():
-                if (total := loss_so_far + price[other] - gains[other]) < known:
-                    loss[other], came_from[other] = total, column
-            column = min(loss, key=loss.__getitem__)
-            least = reached[column] = loss.pop(column)
-            if column not in owner:
-                break
-            gains = self.gain[owner[column]]
-            loss_so_far = least + gains[column] - price[column]
-        for other, total in reached.items():
-            price[other] += least - total
-        while (previous := came_from[column]) is not None:
-            owner[column], column = owner[previous], previous
-        owner[column] = newcomer
+def _augment(gain: Matrix, row: int, potentials: list[float], row_of: dict[int, int]) -> None:
+    """Find the shortest path from ``row`` to a free column (Dijkstra), and reassign along it."""
+    unvisited = dict.fromkeys(range(len(potentials)), math.inf)  # each column's distance
+    visited: dict[int, float] = {}
+    predecessor: dict[int, int | None] = {}
+    column, gains, path_cost = None, gain[row], 0.0
+    while True:
+        for other, known in unvisited.items():
+            if (distance := path_cost + potentials[other] - gains[other]) < known:
+                unvisited[other], predecessor[other] = distance, column
+        column = min(unvisited, key=unvisited.__getitem__)
+        shortest = visited[column] = unvisited.pop(column)
+        if column not in row_of:
+            break
+        gains = gain[row_of[column]]
+        path_cost = shortest + gains[column] - potentials[column]
+    for other, distance in visited.items():
+        potentials[other] += shortest - distance
+    while (previous := predecessor[column]) is not None:
+        row_of[column], column = row_of[previous], previous
+    row_of[column] = row

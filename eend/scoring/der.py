@@ -68,7 +68,7 @@ def map_and_count(alignment: Alignment) -> tuple[dict[int, int], Errors]:
 
     The mapping is chosen on the whole region, collars and overlap included.
     """
-    tallies = alignment.tallies(alignment.times_s)
+    tallies = alignment.tallies_s
     mapping = dict(best_pairs(alignment.together(tallies)))
     return mapping, count_errors(tallies, mapping)
 

@@ -17,19 +17,22 @@ def jaccard_errors(alignment: Alignment) -> list[float]:
     if not alignment.region:
         return []
     tallies = alignment.tallies(_ticks(alignment))
-    ours = [0.0] * len(alignment.reference_speakers)
-    theirs = [0.0] * len(alignment.hypothesis_speakers)
+    reference_ticks = [0.0] * len(alignment.reference_speakers)
+    hypothesis_ticks = [0.0] * len(alignment.hypothesis_speakers)
     for rows, columns, _, length in tallies:
         for row in rows:
-            ours[row] += length
+            reference_ticks[row] += length
         for column in columns:
-            theirs[column] += length
-    shares = [
-        [both and both / (own + other - both) for both, other in zip(row, theirs, strict=True)]
-        for row, own in zip(alignment.together(tallies), ours, strict=True)
+            hypothesis_ticks[column] += length
+    jaccard = [
+        [
+            both and both / (labelled + found - both)
+            for both, found in zip(row, hypothesis_ticks, strict=True)
+        ]
+        for row, labelled in zip(alignment.together(tallies), reference_ticks, strict=True)
     ]
-    matched = {row: shares[row][column] for row, column in best_pairs(shares)}
-    return [1 - matched.get(row, 0.0) for row, own in enumerate(ours) if own]
+    matched = {row: jaccard[row][column] for row, column in best_pairs(jaccard)}
+    return [1 - matched.get(row, 0.0) for row, labelled in enumerate(reference_ticks) if labelled]
 
 
 def _ticks(alignment: Alignment) -> list[float]:

@@ -13,6 +13,7 @@ from eend.turns import Interval, Turn
 log = logging.getLogger(__name__)
 
 REGIONS = ("union", "reference")
+_CHANNEL = " channel "  # joins a recording's id, which has no spaces, to a channel's
 
 Uem = Mapping[str, Mapping[str, list[Interval]]]
 Item = TypeVar("Item")
@@ -26,46 +27,60 @@ class Pair(NamedTuple):
     hypothesis: list[Turn]
     region: list[Interval]
 
+    @property
+    def recording(self) -> str:
+        return self.name.partition(_CHANNEL)[0]
+
 
 def pair_recordings(
     reference: Mapping[str, ByChannel],
     hypothesis: Mapping[str, ByChannel],
-    uem: Uem | None,
-    region: str,
+    uem: Uem,
+    region: str | None,
+    prefix: str = "",
 ) -> list[Pair]:
-    """A pair for each recording of the reference. ``region`` serves where the UEM is silent."""
-    _warn_of_strays(reference, hypothesis, uem, region)
+    """A pair for each recording of the reference.
+
+    ``region`` serves for recordings that the UEM lacks, and ``prefix`` starts each warning.
+    """
     pairs, pooled, cut_short = [], [], []
-    for recording, ours in sorted(reference.items()):
-        theirs, stretches = hypothesis.get(recording, {}), (uem or {}).get(recording, {})
-        by_channel = len(ours) > 1 and len(theirs) > 1 and theirs.keys() <= ours.keys()
-        if not by_channel and ours and theirs and max(len(ours), len(theirs)) > 1:
+    for recording, labelled in sorted(reference.items()):
+        found, stretches = hypothesis.get(recording, {}), uem.get(recording, {})
+        by_channel = len(labelled) > 1 and len(found) > 1 and found.keys() <= labelled.keys()
+        if not by_channel and labelled and found and max(len(labelled), len(found)) > 1:
             pooled.append(recording)
-        for pair in _pairs(recording, ours, theirs, stretches, by_channel):
+        for pair in _pairs(recording, labelled, found, stretches, by_channel):
             if not stretches:
                 both = extent(pair.reference + pair.hypothesis)
                 pair = pair._replace(region=both if region == "union" else extent(pair.reference))
                 if _is_shorter(pair.region, both):
                     cut_short.append(pair.name)
             pairs.append(pair)
-    warn(pooled, "with channels that do not pair up, scored as one channel")
-    warn(cut_short, "with hypothesis speech outside the reference's extent, which is not scored")
+    absent = [name for name, turns in reference.items() if turns and not hypothesis.get(name)]
+    for names, what in (
+        (absent, "not in the hypothesis, scored as all missed"),
+        (hypothesis.keys() - reference.keys(), "only in the hypothesis, not scored"),
+        (pooled, "with channels that do not pair up, scored as one channel"),
+        (cut_short, "with hypothesis speech outside the reference's extent, which is not scored"),
+    ):
+        warn(names, what, prefix)
     return pairs
 
 
 def _pairs(
     recording: str,
-    ours: ByChannel,
-    theirs: ByChannel,
+    reference: ByChannel,
+    hypothesis: ByChannel,
     stretches: Mapping[str, list[Interval]],
     by_channel: bool,
 ) -> Iterator[Pair]:
     if not by_channel:
-        yield Pair(recording, all_channels(ours), all_channels(theirs), all_channels(stretches))
+        turns = all_channels(reference), all_channels(hypothesis)
+        yield Pair(recording, *turns, all_channels(stretches))
         return
-    for channel, turns in sorted(ours.items()):
+    for channel, labelled in sorted(reference.items()):
         region = stretches.get(channel) or all_channels(stretches)
-        yield Pair(f"{recording} channel {channel}", turns, theirs.get(channel, []), region)
+        yield Pair(recording + _CHANNEL + channel, labelled, hypothesis.get(channel, []), region)
 
 
 def all_channels(channels: Mapping[str, list[Item]]) -> list[Item]:
@@ -77,22 +92,9 @@ def _is_shorter(part: list[Interval], whole: list[Interval]) -> bool:
     return part_s < whole_s - ROUNDING_S
 
 
-def _warn_of_strays(
-    reference: Mapping[str, ByChannel],
-    hypothesis: Mapping[str, ByChannel],
-    uem: Uem | None,
-    region: str,
-) -> None:
-    unanswered = [name for name, turns in reference.items() if turns and not hypothesis.get(name)]
-    warn(unanswered, "not in the hypothesis, scored as all missed")
-    warn(hypothesis.keys() - reference.keys(), "only in the hypothesis, not scored")
-    if uem is not None:
-        warn(reference.keys() - uem.keys(), f"not in the UEM, scored on the region '{region}'")
-
-
-def warn(names: Collection[str], what: str) -> None:
+def warn(names: Collection[str], what: str, prefix: str = "") -> None:
     if names:
-        log.warning("%s %s: %s", count_recordings(len(names)), what, first_few(names))
+        log.warning("%s%s %s: %s", prefix, count_recordings(len(names)), what, first_few(names))
 
 
 def count_recordings(count: int) -> str:

@@ -20,7 +20,7 @@ def extent(turns: Sequence[Turn]) -> list[Interval]:
 
 
 def speaker_edges(turns: Iterable[Turn]) -> dict[str, list[float]]:
-    """Each speaker's start, end, start, end..., their own overlapping turns made one."""
+    """Each speaker's start, end, start, end..., with a speaker's overlapping turns merged."""
     speakers: dict[str, list[float]] = {}
     for start_s, end_s, speaker in sorted(turns, key=_START):
         edges_s = speakers.get(speaker)
@@ -33,7 +33,7 @@ def speaker_edges(turns: Iterable[Turn]) -> dict[str, list[float]]:
     return speakers
 
 
-def merge_own_turns(turns: Iterable[Turn]) -> list[Turn]:
+def merge_speaker_turns(turns: Iterable[Turn]) -> list[Turn]:
     """The same speech, with no empty turns and no speaker touching or overlapping themselves."""
     return [
         Turn(start_s, end_s, speaker)

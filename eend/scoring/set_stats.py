@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from eend.errors import InputError
-from eend.formats.gc_pause import gc_paused
 from eend.formats.tables import table_rows
 from eend.formats.text import parse_seconds
 from eend.scoring.labels import Labels, read_labels
 from eend.scoring.pairing import all_channels
-from eend.scoring.regions import ROUNDING_S, covered_twice, merge_own_turns
+from eend.scoring.regions import ROUNDING_S, covered_twice, merge_speaker_turns
 from eend.scoring.turn_taking import speech_and_overlap_s
 from eend.turns import Turn, merge_intervals
 
@@ -39,7 +38,6 @@ class SetStats:
         return 100 * self.overlap_s / self.speech_s if self.speech_s else math.nan
 
 
-@gc_paused()
 def measure_set(path: Path) -> SetStats:
     """``path`` is an RTTM, a folder of RTTMs or a data directory. No audio is opened."""
     labels = read_labels(path)
@@ -48,7 +46,7 @@ def measure_set(path: Path) -> SetStats:
     durations_s = _known_durations_s(labels)
     totals, silences_s, overlaps_s = [], [], []
     for recording, channels in labels.recordings.items():
-        turns = merge_own_turns(all_channels(channels))
+        turns = merge_speaker_turns(all_channels(channels))
         duration_s = durations_s.get(recording) or max((turn.end_s for turn in turns), default=0)
         num_speakers = len({turn.speaker for turn in turns})
         totals.append(
@@ -82,7 +80,9 @@ def distance_s(stats: SetStats, target: SetStats, event: str) -> float:
     """The earth mover's distance between two sets' lengths; NaN if either has no such event."""
     from scipy.stats import wasserstein_distance
 
-    ours_s, theirs_s = stats.lengths_s[event], target.lengths_s[event]
+    lengths_s, target_s = stats.lengths_s[event], target.lengths_s[event]
     return (
-        float(wasserstein_distance(ours_s, theirs_s)) if ours_s.size and theirs_s.size else math.nan
+        float(wasserstein_distance(lengths_s, target_s))
+        if lengths_s.size and target_s.size
+        else math.nan
     )

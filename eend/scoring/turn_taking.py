@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eend.scoring.regions import ROUNDING_S, merge_own_turns
+from eend.scoring.regions import ROUNDING_S, merge_speaker_turns
 from eend.turns import Turn
 
 
@@ -33,7 +33,7 @@ def estimate_turn_taking(recordings: Iterable[Sequence[Turn]]) -> TurnTaking:
 
 def _transitions(turns: Sequence[Turn]) -> Iterator[tuple[int, float]]:
     # Of two turns that start together, the longer holds the floor.
-    ordered = sorted(merge_own_turns(turns), key=lambda turn: (turn.start_s, -turn.end_s))
+    ordered = sorted(merge_speaker_turns(turns), key=lambda turn: (turn.start_s, -turn.end_s))
     holder, held_until_s = None, 0.0
     for start_s, end_s, speaker in ordered:
         gap_s = start_s - held_until_s

@@ -100,6 +100,12 @@ def test_stray_recordings_are_counted_and_named(scored):
     assert "1 recording not in the UEM, scored on the region 'union': rec" in warnings
 
 
+def test_the_last_line_says_when_the_uem_covers_only_some(eend, tmp_path):
+    path = save(tmp_path / "rttm", rttm(LATE, "a"), rttm(LATE, "b"))
+    uem = save(tmp_path / "uem", "a 1 0 9")
+    assert eend("score", "--uem", uem, path, path)[1].endswith(f"{uem} (union for 1 recording)\n")
+
+
 def test_ignoring_overlap_says_when_a_doubled_line_hides_errors(scored):
     result, warnings = scored(rttm("A 0-4, A 0-4, B 4-8"), rttm("y 4-8"), "--ignore-overlap")
     assert (result["der"], result["ignore_overlap"]) == (0, True)

@@ -44,14 +44,38 @@ def test_worst_recording_first_with_its_timeline(report):
     page = report(reference, rttm("x 0-6", "good") + rttm("y 1-9, x 9-15", "poor"))
     assert [text for text in page.texts if text in ("good", "poor")] == ["poor", "good"]
     assert {"35.00%", "95% bootstrap interval 0.00 to 50.00"} <= set(page.texts)
-    assert "collar 0 s, overlap scored, region union" in page.texts
-    ours, theirs, errors = json.loads(page.values("data-timeline")[0])["groups"].values()
-    assert theirs == [["y", ours[0][1], [1, 9]], ["x", ours[1][1], [9, 15]]]
-    assert {kind: edges_s for kind, _, edges_s in errors} == {
-        "missed": [0, 1, 6, 8],
-        "false alarm": [12, 15],
-        "confusion": [8, 9],
-    }
+    reference, hypothesis = json.loads(page.values("data-timeline")[0])
+    colours = [colour for _, colour, _ in reference["lanes"]]
+    assert hypothesis["lanes"] == [["y", colours[0], [1, 9]], ["x", colours[1], [9, 15]]]
+    assert hypothesis["errors"] == [
+        [0, 1, "missed", ["A"], []],
+        [6, 8, "missed", ["B"], []],
+        [8, 9, "confusion", ["B"], ["y"]],
+        [12, 15, "false alarm", [], ["x"]],
+    ]
+
+
+def test_only_mapped_speakers_share_a_colour(report):
+    reference = ", ".join(f"A{n} {n}-{n + 1}" for n in range(40))
+    hypothesis = ", ".join(f"x{n} {n}-{n + 1}" for n in range(38, 80))
+    groups = json.loads(report(rttm(reference), rttm(hypothesis)).values("data-timeline")[0])
+    speakers = {}
+    for speaker, colour, _ in groups[0]["lanes"] + groups[1]["lanes"]:
+        speakers.setdefault(colour, []).append(speaker)
+    assert [each for each in speakers.values() if each[1:]] == [["A38", "x38"], ["A39", "x39"]]
+
+
+def test_settings_are_explained_and_warnings_are_repeated(report, tmp_path):
+    uem = save(tmp_path / "uem", "one 1 0 5")
+    reference = rttm("A 0-5", "one") + rttm("A 0-5", "<two>")
+    page = report(reference, rttm("x 0-5", "one"), "--uem", uem, "--collar", 0.5)
+    assert {
+        "0.5 s on each side of every reference boundary is not scored",
+        f"from {uem}; for 1 recording that it lacks, union: from the first start to the last end "
+        "in either the reference or the hypothesis",
+        "1 recording not in the UEM, scored on the region 'union': <two>",
+        "1 recording not in the hypothesis, scored as all missed: <two>",
+    } <= set(page.texts)
 
 
 def test_names_stay_text(report, tmp_path):
@@ -59,7 +83,7 @@ def test_names_stay_text(report, tmp_path):
     page = report(labels, labels)
     assert [tag for tag, _ in page.tags].count("script") == 1
     assert {HOSTILE, str(tmp_path / "<i>ref")} <= set(page.texts)
-    assert json.loads(page.values("data-timeline")[0])["groups"]["Reference"][0][0] == HOSTILE
+    assert json.loads(page.values("data-timeline")[0])[0]["lanes"][0][0] == HOSTILE
 
 
 def test_holds_the_curves_of_each_training_and_needs_no_other_file(report, tmp_path):
@@ -69,7 +93,7 @@ def test_holds_the_curves_of_each_training_and_needs_no_other_file(report, tmp_p
     pictures = [base64.b64decode(source.split(",")[1]) for source in page.values("src")]
     assert [b"Validation DER" in picture for picture in pictures] == [True, True]
     assert page.values("href") == ["data:,"]
-    assert not re.search(r"https?:|url\(|@import", (tmp_path / "a.html").read_text())
+    assert not re.search(r"https?:(?!//www.w3.org/2000/svg)|url\(|@import", (tmp_path / "a.html").read_text())
 
 
 def test_never_replaces_an_input(eend, tmp_path):
