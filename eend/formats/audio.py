@@ -10,10 +10,8 @@ import soundfile
 import soxr
 from numpy.typing import ArrayLike
 
-from eend.formats.audio_decoder import BLOCK_SAMPLES, check_extent, check_samples, open_audio
+from eend.formats.audio_decoder import Decoder, open_array, open_audio
 from eend.formats.audio_source import AudioSource
-
-MAX_ARRAY_CHANNELS = 64
 
 
 class AudioInfo(NamedTuple):
@@ -27,8 +25,15 @@ def stream_audio(
 ) -> Iterator[np.ndarray]:
     """Mono blocks of any length. Channels are averaged unless one, counted from 1, is picked."""
     with open_audio(source) as decoder:
-        mono = (_to_mono(source, block, channel) for block in decoder.blocks())
-        yield from _resample(mono, decoder.rate, rate)
+        yield from mono_blocks(decoder, rate, channel)
+
+
+def mono_blocks(decoder: Decoder, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
+    """As ``stream_audio``, from a recording that is open."""
+    if channel is None and decoder.channels > 1:
+        channel = decoder.source.side
+    mono = (_to_mono(decoder.source, block, channel) for block in decoder.blocks())
+    return _resample(mono, decoder.rate, rate)
 
 
 def read_audio(source: AudioSource, rate: int, channel: int | None = None) -> np.ndarray:
@@ -48,8 +53,9 @@ def is_plain(source: AudioSource, rate: int) -> bool:
     """Whether this is a mono 16-bit file at this rate, any part of which is quick to read."""
     if source.is_command or not source.location.lower().endswith((".wav", ".flac")):
         return False
-    if measure_audio(source)[1:] != (rate, 1):  # which also refuses a damaged file
-        return False
+    with open_audio(source) as decoder:  # which also refuses a damaged file
+        if decoder.num_frames is None or (decoder.rate, decoder.channels) != (rate, 1):
+            return False
     with soundfile.SoundFile(os.fsencode(source.location)) as sound:
         return bool(sound.subtype == "PCM_16" and sound.seekable())
 
@@ -74,33 +80,7 @@ def stream_array(
     samples: ArrayLike, from_rate: int, rate: int, channel: int | None = None
 ) -> Iterator[np.ndarray]:
     """As ``stream_audio``, from frames, frames x channels or channels x frames in memory."""
-    source = AudioSource("audio", "an array")
-    frames = _as_frames(source, np.asarray(samples))
-    check_extent(source, from_rate, len(frames))
-    step = BLOCK_SAMPLES // frames.shape[1]
-    blocks = (_to_float(source, frames[at : at + step]) for at in range(0, len(frames), step))
-    return _resample((_to_mono(source, block, channel) for block in blocks), from_rate, rate)
-
-
-def _as_frames(source: AudioSource, samples: np.ndarray) -> np.ndarray:
-    if samples.dtype.kind != "f" and samples.dtype.name not in ("uint8", "int8", "int16", "int32"):
-        raise source.error(f"{samples.dtype} has no usual full scale; pass floats or int16")
-    if samples.ndim == 1 or not samples.size:
-        return samples.reshape(-1, 1)
-    if samples.ndim != 2 or min(samples.shape) > MAX_ARRAY_CHANNELS:
-        raise source.error(f"the shape {samples.shape} is not (frames,) or (frames, channels)")
-    return samples if samples.shape[0] >= samples.shape[1] else samples.T
-
-
-def _to_float(source: AudioSource, block: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        floats = block.astype(np.float32)
-    if block.dtype.kind != "f":
-        floats *= 2.0 ** (1 - 8 * block.itemsize)
-    if block.dtype.kind == "u":
-        floats -= 1.0
-    check_samples(source, floats)
-    return floats
+    return mono_blocks(open_array(samples, from_rate), rate, channel)
 
 
 def _to_mono(source: AudioSource, block: np.ndarray, channel: int | None) -> np.ndarray:

@@ -1,38 +1,29 @@
-"""Decode a source from start to end with libsndfile, in blocks of frames x channels."""
+"""Decode a recording from start to end, in blocks of frames x channels.
 
-import logging
+libsndfile reads the plain formats. PyAV reads the rest, and is imported only for them.
+"""
+
 import mmap
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import soundfile
 
 from eend.errors import InputError
-from eend.formats.audio_headers import CONVERT, TRUNCATED, Patch, check_header
+from eend.formats.audio_container import TRUNCATED, Container, inspect_container
 from eend.formats.audio_source import AudioSource, open_bytes
 from eend.limits import MAX_RECORDING_S
 
-logger = logging.getLogger(__name__)
-
 MIN_RATE = 1000
 MAX_RATE = 768_000
+MAX_ARRAY_CHANNELS = 64
 BLOCK_SAMPLES = 1 << 19
 _UNKNOWN_LENGTH = 1 << 62
-_MP3_PADDING_FRAMES = 3 * 1152
 _LOUDEST_SAMPLE = 1e10  # floats at the scale of 32-bit integers pass; their squares stay finite
-
-
-class _Forward(soundfile.SoundFile):
-    """soundfile seeks after each read if it can. That garbles mp3, and fails on piped FLAC."""
-
-    def seekable(self) -> bool:
-        return False
 
 
 @dataclass(frozen=True)
@@ -43,60 +34,39 @@ class Decoder:
     rate: int
     channels: int
     num_frames: int | None
-    _sound: _Forward
-    _padding_from: int | None  # where an mp3's header says that the encoder's padding starts
+    _unchecked_blocks: Iterator[np.ndarray]
+
+    def __post_init__(self) -> None:
+        if not MIN_RATE <= self.rate <= MAX_RATE:
+            raise self.source.error(
+                f"a rate of {self.rate} Hz is outside {MIN_RATE} to {MAX_RATE}; correct it"
+            )
+        if self.num_frames is not None:
+            self._check_length(self.num_frames)
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The float32 samples, once."""
         done = 0
-        while len(block := self._read(done)):
+        for block in filter(len, self._unchecked_blocks):
             done += len(block)
-            check_extent(self.source, self.rate, done)
-            check_samples(self.source, block)
+            self._check_length(done)
+            if not -_LOUDEST_SAMPLE < block.min() <= block.max() < _LOUDEST_SAMPLE:
+                raise self.source.error(
+                    "holds NaN, infinite or huge samples; export it again from its origin"
+                )
             yield block
-        if done < (self.num_frames or 0) and self._sound.format == "FLAC":
-            raise self.source.error(TRUNCATED)
-        if not done:
-            raise _no_samples(self.source)
-        if done < (self._padding_from or 0) - _MP3_PADDING_FRAMES:
-            logger.warning(
-                "%s: ends at %.2f s, before its header says; it may be truncated",
-                self.source,
-                done / self.rate,
-            )
+        self._check_length(done)
 
-    def _read(self, done: int) -> np.ndarray:
-        wanted = max(BLOCK_SAMPLES // self.channels, 1)
-        if self._padding_from is not None and done < self._padding_from:
-            wanted = min(wanted, self._padding_from - done)
-        elif self.num_frames is not None:
-            wanted = min(wanted, self.num_frames - done)
-        try:
-            block = self._sound.read(wanted, dtype="float32", always_2d=True)
-        except soundfile.LibsndfileError as error:
-            if done == self._padding_from:  # the decoder ran into a tag after the last frame
-                return np.empty((0, self.channels), np.float32)
-            raise self.source.error(TRUNCATED) from error
-        is_padding = 0 < done == self._padding_from and len(block) <= _MP3_PADDING_FRAMES
-        return block[:0] if is_padding else block
+    def _check_length(self, num_frames: int) -> None:
+        if not num_frames:
+            raise _no_samples(self.source)
+        if num_frames > MAX_RECORDING_S * self.rate:
+            hours = MAX_RECORDING_S / 3600
+            raise self.source.error(f"longer than {hours:g} hours; cut it into parts")
 
 
 def _no_samples(source: AudioSource) -> InputError:
     return source.error("empty, with no samples; replace it or leave it out")
-
-
-def check_extent(source: AudioSource, rate: int, num_frames: int | None) -> None:
-    if not MIN_RATE <= rate <= MAX_RATE:
-        raise source.error(f"a rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE}; correct it")
-    if num_frames == 0:
-        raise _no_samples(source)
-    if (num_frames or 0) > MAX_RECORDING_S * rate:
-        raise source.error(f"longer than {MAX_RECORDING_S / 3600:g} hours; cut it into parts")
-
-
-def check_samples(source: AudioSource, block: np.ndarray) -> None:
-    if not -_LOUDEST_SAMPLE < block.min() <= block.max() < _LOUDEST_SAMPLE:
-        raise source.error("holds NaN, infinite or huge samples; export it again from its origin")
 
 
 @contextmanager
@@ -107,26 +77,94 @@ def open_audio(source: AudioSource) -> Iterator[Decoder]:
         if not os.fstat(file.fileno()).st_size:
             raise _no_samples(source)
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            patch = check_header(source, content)
-        sound = stack.enter_context(_open_sound(source, file, patch))
-        is_known = sound.frames < _UNKNOWN_LENGTH and sound.format != "MP3"
-        num_frames = sound.frames if is_known else None
-        padding_from = sound.frames - patch.added_frames if patch and patch.added_frames else None
-        check_extent(source, sound.samplerate, num_frames)
-        yield Decoder(source, sound.samplerate, sound.channels, num_frames, sound, padding_from)
+            container = inspect_container(source, content)
+        if container is Container.PLAIN and (sound := _open_plain(file)) is not None:
+            stack.enter_context(sound)
+            num_frames = sound.frames if sound.frames < _UNKNOWN_LENGTH else None
+            blocks = _plain_blocks(source, sound)
+            yield Decoder(source, sound.samplerate, sound.channels, num_frames, blocks)
+            return
+        try:
+            from eend.formats.audio_media import open_media
+        except ModuleNotFoundError as error:
+            raise source.error("reading this format takes PyAV; run pip install av") from error
+        unbuffered = stack.enter_context(open(file.fileno(), "rb", buffering=0, closefd=False))
+        media = open_media(source, unbuffered, ignore_length=container is Container.UNSIZED_WAV)
+        rate, channels, blocks = stack.enter_context(media)
+        yield Decoder(source, rate, channels, None, blocks)
 
 
-def _open_sound(source: AudioSource, file: IO[bytes], patch: Patch | None) -> _Forward:
+class _ForwardSoundFile(soundfile.SoundFile):
+    """soundfile seeks after each read if it can, which fails on FLAC of unknown length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def _open_plain(file: IO[bytes]) -> soundfile.SoundFile | None:
+    """None if libsndfile cannot read the file, or cannot be trusted with its length."""
     os.lseek(file.fileno(), 0, os.SEEK_SET)
-    if patch is not None:
-        with tempfile.TemporaryFile() as copy, open(file.fileno(), "rb", closefd=False) as original:
-            copy.write(original.read(patch.start) + patch.replacement)
-            original.seek(patch.end)
-            shutil.copyfileobj(original, copy)
-            copy.flush()
-            return _open_sound(source, copy, None)
     try:
-        return _Forward(os.dup(file.fileno()))  # libsndfile closes the copy, on failure too
+        sound = _ForwardSoundFile(os.dup(file.fileno()))  # libsndfile closes the copy, always
+    except soundfile.LibsndfileError:
+        return None
+    if sound.subtype.startswith("MPEG"):
+        sound.close()
+        return None
+    return sound
+
+
+def _plain_blocks(source: AudioSource, sound: soundfile.SoundFile) -> Iterator[np.ndarray]:
+    left, step = sound.frames, max(BLOCK_SAMPLES // sound.channels, 1)
+    try:
+        while len(block := sound.read(min(step, left), dtype="float32", always_2d=True)):
+            left -= len(block)
+            yield block
     except soundfile.LibsndfileError as error:
-        reason = error.error_string.rstrip(".")
-        raise source.error(f"not audio that can be read ({reason}); {CONVERT}") from error
+        raise source.error(TRUNCATED) from error
+    if left and sound.format == "FLAC" and sound.frames < _UNKNOWN_LENGTH:
+        raise source.error(TRUNCATED)
+
+
+def open_array(samples: Any, rate: int) -> Decoder:
+    """Frames, frames x channels or channels x frames, as an array, a tensor or lists."""
+    source = AudioSource("audio", "an array")
+    if isinstance(rate, bool) or not isinstance(rate, int | float | np.number) or rate % 1:
+        raise source.error(f"its rate, {rate!r}, is not a whole number of Hz; correct it")
+    frames = _as_frames(source, samples)
+    scale, step = _full_scale(frames), BLOCK_SAMPLES // frames.shape[1]
+    blocks = (_to_float(frames[at : at + step], scale) for at in range(0, len(frames), step))
+    return Decoder(source, int(rate), frames.shape[1], len(frames), blocks)
+
+
+def _as_frames(source: AudioSource, given: Any) -> np.ndarray:
+    if hasattr(given, "detach"):  # a tensor, which may be on a GPU or of a type that numpy lacks
+        given = (given.float() if given.is_floating_point() else given).detach().cpu()
+    try:
+        samples = np.asarray(given)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise source.error("not numbers in rows of one length; pass one array") from error
+    if samples.dtype.kind != "f" and samples.dtype.name not in ("uint8", "int8", "int16", "int32"):
+        raise source.error(f"{samples.dtype} has no usual full scale; pass floats or int16")
+    if samples.ndim == 1 or not samples.size:
+        return samples.reshape(-1, 1)
+    if samples.ndim != 2 or min(samples.shape) > MAX_ARRAY_CHANNELS:
+        raise source.error(f"the shape {samples.shape} is not (frames,) or (frames, channels)")
+    return samples if samples.shape[0] >= samples.shape[1] else samples.T
+
+
+def _full_scale(frames: np.ndarray) -> int:
+    """int32 often holds 16-bit or 24-bit values, so the narrowest width that fits is taken."""
+    if frames.dtype.kind == "f":
+        return 1
+    if frames.dtype.name != "int32":
+        return 2 ** (8 * frames.itemsize - 1)
+    peak = max(int(frames.max(initial=0)), -int(frames.min(initial=0)))
+    return next(scale for scale in (2**15, 2**23, 2**31) if peak <= scale)
+
+
+def _to_float(block: np.ndarray, full_scale: int) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        floats = block.astype(np.float32)
+    floats *= 1 / full_scale
+    return floats - np.float32(1) if block.dtype.kind == "u" else floats

@@ -1,34 +1,50 @@
-"""Where a recording's bytes come from: a file, or a command in a wav.scp."""
+"""Where a recording's bytes come from: a file, a stream, or a command in a wav.scp."""
 
+import io
 import os
 import re
 import signal
 import stat
 import subprocess
 import tempfile
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from eend.errors import InputError
+from eend.formats.text import normalize_id
 
 MAX_PIPED_BYTES = 4 << 30  # what a WAV header can count
 
-_READABLE = ".wav .flac .mp3 .mp2 .ogg .oga .opus .sph .nist .aif .aiff .aifc .au .caf .w64 .rf64"
-# These are picked up too, so that they get a message rather than go missing from the results.
-_UNREADABLE = ".m4a .aac .mp4 .wma .amr .webm .mka"
-AUDIO_SUFFIXES = frozenset(f"{_READABLE} {_UNREADABLE}".split())
+# What is picked up from a folder. A file that is named itself is read whatever its suffix.
+_SOUND = (
+    ".wav .flac .mp3 .mp2 .mpga .ogg .oga .opus .spx .sph .nist .aif .aiff .aifc .au .caf .w64 "
+    ".rf64 .m4a .m4b .aac .wma .amr .awb .3ga .gsm .g722 .weba .mka .ac3 .eac3 .dts .ape .wv .tta "
+    ".dss .qcp .ra .voc"
+)
+_VIDEO = (
+    ".mp4 .m4v .mov .mkv .webm .avi .wmv .asf .flv .3gp .3g2 .mpg .mpeg .ts .mts .m2ts .vob .ogv "
+    ".mxf .rm"
+)
+AUDIO_SUFFIXES = frozenset(f"{_SOUND} {_VIDEO}".split())
 
 
 @dataclass(frozen=True)
 class AudioSource:
-    """The recording ``name``, found in the file or printed by the command ``location``."""
+    """The recording ``name``, found in the file or printed by the command ``location``.
+
+    With a ``stream``, the bytes come from that, and ``location`` only describes it. ``side``
+    is the channel, counted from 1, that holds this recording if the audio has several.
+    """
 
     name: str
     location: str
     is_command: bool = False
+    side: int | None = None
+    stream: IO[bytes] | None = field(default=None, compare=False)
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "AudioSource":
@@ -53,7 +69,7 @@ class AudioSource:
 
 def as_id(name: str) -> str:
     """``name`` as one field of a table: no white space, and no comment sign at its start."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in name)
+    printable = "".join(letter if letter.isprintable() else " " for letter in normalize_id(name))
     return re.sub(r"^[#;]", "_", "_".join(printable.split())) or "_"
 
 
@@ -67,13 +83,24 @@ def find_files(paths: Iterable[str | os.PathLike[str]], suffixes: Collection[str
 
 
 def _files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in suffixes
-        and not file.is_dir()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    )
+    """Links to folders are followed, and each folder is listed once, by its real path if it can."""
+    files, seen, folders = [], set(), deque([folder])
+    while folders:
+        current = folders.pop()
+        if (real := current.resolve()) in seen:
+            continue
+        seen.add(real)
+        for entry in sorted(os.scandir(current), key=lambda entry: entry.name):
+            if entry.name.startswith(".") or entry.name == "lost+found":
+                continue
+            if not entry.is_symlink() and entry.is_dir():
+                folders.append(Path(entry))
+            elif entry.is_symlink() and os.path.isdir(entry):
+                if Path(entry).resolve() not in real.parents:  # which would lead out of the folder
+                    folders.appendleft(Path(entry))
+            elif os.path.splitext(entry.name)[1].lower() in suffixes:
+                files.append(Path(entry))
+    return sorted(files)
 
 
 def find_audio(paths: Iterable[str | os.PathLike[str]]) -> dict[str, AudioSource]:
@@ -98,14 +125,24 @@ def add_source(sources: dict[str, AudioSource], source: AudioSource) -> None:
 @contextmanager
 def open_bytes(source: AudioSource) -> Iterator[IO[bytes]]:
     """The source as a seekable file. What comes down a pipe is kept in a temporary one."""
-    if source.is_command:
+    if source.is_command and source.stream is None:
         with tempfile.TemporaryFile() as kept:
             _run(source, kept)
             yield kept
         return
-    with _open_file(source) as file:
-        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            yield file
+    with _open_file(source) if source.stream is None else nullcontext(source.stream) as file:
+        if getattr(file, "closed", False) or isinstance(file, io.TextIOBase):
+            raise source.error("the file is closed or in text mode; open it with mode 'rb'")
+        if hasattr(file, "seekable") and file.seekable():
+            file.seek(0)
+        # Other objects, such as gzip's, may have a descriptor that holds other bytes than theirs.
+        is_direct = type(getattr(file, "raw", file)) is io.FileIO
+        if is_direct and stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            position = os.lseek(file.fileno(), 0, os.SEEK_CUR)
+            try:
+                yield file
+            finally:  # the decoders move the descriptor behind the back of the file's buffer
+                os.lseek(file.fileno(), position, os.SEEK_SET)
             return
         with tempfile.TemporaryFile() as kept:
             _keep(source, file, kept)

@@ -76,6 +76,12 @@ def test_sides_that_would_cancel_are_kept(tmp_path):
     assert_close(read(tmp_path / "a.wav"), 0.95 * tone(300))
 
 
+def test_a_side_of_a_call_is_its_channel_or_a_mono_file(tmp_path, wav):
+    write_audio(tmp_path / "a.wav", np.stack([tone(700), tone(300)], axis=1), RATE)
+    for path in (tmp_path / "a.wav", wav):
+        assert_close(read_audio(AudioSource("a", str(path), side=2), RATE), tone(300))
+
+
 def test_a_channel_that_is_not_there(wav):
     with pytest.raises(InputError, match="no channel 2"):
         read(wav, channel=2)
@@ -122,9 +128,10 @@ class TestMp3:
     )
     def test_tags_before_and_after(self, mp3, after):
         expected = read(mp3)
-        before = b"ID3\3\0\0\0\x10\0\0" + b"\xff" * (1 << 18) + bytes(77)
+        before = b"ID3\3\0\0\0\x10\0\0" + b"\xff" * (1 << 18)
         mp3.write_bytes(before + mp3.read_bytes() + after)
-        assert np.array_equal(read(mp3), expected)
+        assert np.array_equal(read(mp3)[: len(expected) - 100], expected[:-100])
+        assert len(read(mp3)) / RATE == pytest.approx(10, abs=0.03)
 
     def test_cut_short_is_read_with_a_warning(self, mp3, caplog):
         mp3.write_bytes(mp3.read_bytes()[:-20000])
@@ -194,7 +201,9 @@ class TestCommands:
             assert_close(read(f"/dev/fd/{reader}"), tone(300, duration_s=0.1))
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "opus", "sph", "aiff", "rf64"])
+@pytest.mark.parametrize(
+    "suffix", ["wav", "flac", "ogg", "opus", "sph", "aiff", "rf64", "au", "caf"]
+)
 def test_a_truncated_file(tmp_path, suffix):
     path = tmp_path / f"cut.{suffix}"
     write_audio(path, np.random.default_rng(0).uniform(-0.5, 0.5, 5 * RATE), RATE)
@@ -203,11 +212,12 @@ def test_a_truncated_file(tmp_path, suffix):
         read(path)
 
 
-def test_joined_ogg_streams_are_not_read_in_part(tmp_path):
+def test_joined_ogg_streams_are_read_whole(tmp_path):
     write_audio(tmp_path / "a.ogg", tone(300), RATE)
-    (tmp_path / "b.ogg").write_bytes((tmp_path / "a.ogg").read_bytes() * 2)
-    with pytest.raises(InputError, match="several Ogg streams"):
-        read(tmp_path / "b.ogg")
+    write_audio(tmp_path / "b.ogg", tone(700), RATE)
+    content = (tmp_path / "a.ogg").read_bytes() + (tmp_path / "b.ogg").read_bytes()
+    (tmp_path / "both.ogg").write_bytes(content)
+    assert len(read(tmp_path / "both.ogg")) / RATE == pytest.approx(4, abs=0.1)
 
 
 SHORTEN = b"NIST_1A\n   1024\nsample_coding -s26 ulaw,embedded-shorten-v2.00\nend_head\n"
@@ -218,8 +228,8 @@ SHORTEN = b"NIST_1A\n   1024\nsample_coding -s26 ulaw,embedded-shorten-v2.00\nen
     [
         (None, "No such file.*check the path"),
         (b"", "empty"),
-        (b"These are my notes on the call.\n", "not audio.*ffmpeg"),
-        (b"\0\0\0\x1cftypM4A " + bytes(100), "m4a.*ffmpeg"),
+        (b"These are my notes on the call.\n", "not audio.*check that it plays"),
+        (b"\0\0\0\x1cftypM4A " + bytes(100), "truncated"),
         (SHORTEN.ljust(1024) + b"ajkg", "shorten.*sph2pipe"),
     ],
     ids=["missing", "empty", "text", "m4a", "shorten"],
@@ -277,6 +287,8 @@ def test_a_damaged_header_gives_samples_or_a_message(tmp_path_factory, suffix, d
         lambda x: x.tolist(),
         lambda x: (x * 2**15).astype(np.int16),
         lambda x: (x * 2**31).astype(np.int32),
+        lambda x: (x * 2**15).astype(np.int32),
+        lambda x: (x * 2**23).astype(np.int32),
         lambda x: np.round(x * 128 + 128).astype(np.uint8),
         lambda x: np.stack([2 * x, 0 * x], axis=1),
         lambda x: np.stack([2 * x, 0 * x]),
@@ -288,7 +300,7 @@ def test_arrays_of_any_type_and_layout(convert):
 
 
 @pytest.mark.parametrize(
-    "samples", [np.zeros((2, 2, 99)), np.zeros((99, 99)), [1, 2], "a.wav", 0.5]
+    "samples", [np.zeros((2, 2, 99)), np.zeros((99, 99)), [1, 2], "a.wav", 0.5, [[0.1], [0.1, 0.2]]]
 )
 def test_arrays_that_are_no_audio(samples):
     with pytest.raises(InputError, match="an array"):
@@ -304,6 +316,21 @@ def test_finding_audio_and_its_ids(tmp_path):
     (tmp_path / "sub" / "my_call.v2.flac").touch()
     with pytest.raises(InputError, match=r"my_call.v2.flac.*my call.v2.wav has the same"):
         find_audio([tmp_path])
+
+
+def test_linked_folders_and_video_are_found_once(tmp_path):
+    for name in ["in/a.mkv", "in/real/b.MOV", "elsewhere/c.gsm", "outside.wav"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    for link, target in {
+        "linked": "../elsewhere",
+        "alias": "real",
+        "loop": ".",
+        "up": "..",
+    }.items():
+        (tmp_path / "in" / link).symlink_to(target)
+    found = [os.path.relpath(s.location, tmp_path) for s in find_audio([tmp_path / "in"]).values()]
+    assert found == ["in/a.mkv", "in/linked/c.gsm", "in/real/b.MOV"]
 
 
 def test_a_folder_without_audio(tmp_path):
