@@ -4,12 +4,14 @@ Files are found by name anywhere below SOURCE, in any letter case. SOURCE may al
 of releases named by their LDC numbers. For example:
   eend prepare librispeech --download --parts dev-clean-2 downloads data/dev
   eend prepare sre2005 --download /ldc/LDC2011S01 /ldc/LDC2011S04 data/sre2005
+  eend prepare ami /corpora/amicorpus AMI-diarization-setup data/ami
 """
 
 import argparse
 from pathlib import Path
 
 from eend.corpora.catalogue import CORPORA, MIRROR, Copy, download, prepare
+from eend.corpora.conversations import AMI_MICROPHONES
 from eend.datadir.storage import save
 from eend.datadir.validation import describe
 
@@ -21,6 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("roots", type=Path, nargs="+", metavar="SOURCE", help="the corpus's folder")
     parser.add_argument("dest", type=Path, metavar="DEST", help="the data directory to write")
     parser.add_argument("--parts", default="", metavar="A,B", help="of LibriSpeech (default: all)")
+    parser.add_argument(
+        "--mic",
+        choices=AMI_MICROPHONES,
+        help="of AMI: the mix of the headsets (default), or a single distant microphone",
+    )
     parser.add_argument(
         "--key",
         type=Path,
@@ -36,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    copy = Copy(args.corpus, args.roots, args.key, args.parts.replace(",", " ").split())
+    copy = Copy(args.corpus, args.roots, args.key, args.parts.replace(",", " ").split(), args.mic)
     if args.download:
         download(copy, args.url)
     for name, data in prepare(copy).items():

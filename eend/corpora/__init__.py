@@ -1,1 +1,1 @@
-"""Corpora, one a file, each giving a data directory."""
+"""Known corpora: from their own layouts to data directories."""

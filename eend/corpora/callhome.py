@@ -8,6 +8,7 @@ from eend.corpora.files import FileIndex
 from eend.corpora.openslr import fetch
 from eend.corpora.sphere import inspect_sphere
 from eend.datadir.directory import DataDir
+from eend.datadir.selection import select
 from eend.errors import InputError, first_few
 from eend.formats.rttm import read_rttm
 from eend.formats.tables import table_rows
@@ -20,7 +21,7 @@ _LEFT_OUT = "iaeu"  # takes part in the draw, but is in neither public list
 
 def download_callhome_key(mirror: str, folder: Path) -> None:
     if not (folder / "reco2num").exists():
-        fetch(mirror, "10/sre2000-key.tar.gz", "sre2000-key", folder)
+        fetch(mirror, "10/sre2000-key.tar.gz", ["sre2000-key"], folder)
 
 
 def _drand48(seed: int) -> Iterator[int]:
@@ -48,27 +49,17 @@ def _read_speaker_counts(path: Path) -> dict[str, int]:
     return counts
 
 
-def _entries(root: Path, recordings: list[str]) -> dict[str, str]:
-    files = FileIndex([root])
-    paths = {name: path for name in recordings if (path := files.find(f"{name}.sph"))}
-    if missing := [f"{name}.sph" for name in recordings if name not in paths]:
-        raise InputError(
-            f"{root}: lacks {first_few(missing)}; name the whole of LDC2001S97 (NIST SRE 2000), "
-            "not the transcribed CALLHOME, LDC97S42"
-        )
-    return {name: inspect_sphere(path).entry for name, path in paths.items()}
-
-
-def prepare_callhome(root: Path, key: Path) -> list[DataDir]:
-    """The two-speaker calls of parts 1 and 2."""
+def prepare_callhome(root: Path, key: Path) -> dict[str, DataDir]:
+    """The two-speaker calls as ``part1`` and ``part2``; all as ``part1_all`` and ``part2_all``."""
     key_files = FileIndex([key / "sre2000-key" if (key / "sre2000-key").is_dir() else key])
     remedy = "name the folder sre2000-key of OpenSLR 10 with --key, or add --download"
     counts_path, rttm = (key_files.require(name, remedy) for name in ("reco2num", "fullref.rttm"))
     counts, turns = _read_speaker_counts(counts_path), read_rttm(rttm)
-    parts = [[name for name in half if counts[name] == 2] for half in split_in_halves(counts)]
+    halves = split_in_halves(counts)
+    parts = [[name for name in half if counts[name] == 2] for half in halves]
     if not all(parts):
         raise InputError(f"{counts_path}: too few two-speaker calls for two parts; {remedy}")
-    if unlabelled := {*parts[0], *parts[1]} - turns.keys():
+    if unlabelled := {*halves[0], *halves[1]} - turns.keys():
         raise InputError(f"{rttm}: has no turns for {first_few(unlabelled)}; {remedy}")
     if (sizes := list(map(len, parts))) != _STANDARD_SIZES:
         logger.warning(
@@ -78,10 +69,20 @@ def prepare_callhome(root: Path, key: Path) -> list[DataDir]:
             *sizes,
             *_STANDARD_SIZES,
         )
-    wavs = _entries(root, parts[0] + parts[1])
-    return [
-        DataDir(
-            wavs={name: wavs[name] for name in part}, turns={name: turns[name] for name in part}
+    files = FileIndex([root])
+    paths = {name: path for half in halves for name in half if (path := files.find(f"{name}.sph"))}
+    if missing := [f"{name}.sph" for part in parts for name in part if name not in paths]:
+        raise InputError(
+            f"{root}: lacks {first_few(missing)}; name the whole of LDC2001S97 (NIST SRE 2000), "
+            "not the transcribed CALLHOME, LDC97S42"
         )
-        for part in parts
-    ]
+    calls = DataDir({name: inspect_sphere(path).entry for name, path in paths.items()}, turns=turns)
+    sets = {f"part{number}": select(calls, part) for number, part in enumerate(parts, 1)}
+    for number, half in enumerate(halves, 1):
+        if missing := [f"{name}.sph" for name in half if name not in paths]:
+            logger.warning(
+                "%s: lacks %s, so part%d_all is left out", root, first_few(missing), number
+            )
+        else:
+            sets[f"part{number}_all"] = select(calls, half)
+    return sets

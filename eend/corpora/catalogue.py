@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from eend.corpora import callhome, librispeech, musan, rirs, sre, switchboard
+from eend.corpora import augmentation, callhome, conversations, librispeech, sre, switchboard
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
 
@@ -20,7 +20,10 @@ class Corpus(NamedTuple):
 CORPORA = {
     "librispeech": Corpus("LibriSpeech, OpenSLR 12 and 31"),
     "musan": Corpus("MUSAN's background noises, OpenSLR 17"),
+    "musan-music": Corpus("MUSAN's music without vocals, OpenSLR 17"),
     "rirs": Corpus("simulated room responses, OpenSLR 26"),
+    "ami": Corpus("AMI with BUT's AMI-diarization-setup, as DEST/train, dev and test"),
+    "voxconverse": Corpus("VoxConverse, as DEST/dev and test"),
     "swbd2-phase1": Corpus("Switchboard-2 phase I", ("LDC98S75",)),
     "swbd2-phase2": Corpus("Switchboard-2 phase II", ("LDC99S79",)),
     "swbd2-phase3": Corpus("Switchboard-2 phase III", ("LDC2002S06",)),
@@ -30,7 +33,9 @@ CORPORA = {
     "sre2005": Corpus("NIST SRE 2005", ("LDC2011S01", "LDC2011S04")),
     "sre2006": Corpus("NIST SRE 2006", ("LDC2011S09", "LDC2011S10", "LDC2012S01")),
     "sre2008": Corpus("NIST SRE 2008", ("LDC2011S05", "LDC2011S08")),
-    "callhome": Corpus("CALLHOME's two-speaker calls, as DEST/part1 and 2", ("LDC2001S97",)),
+    "callhome": Corpus(
+        "CALLHOME, as DEST/partN (two speakers) and partN_all", ("LDC2001S97",)
+    ),
 }
 
 
@@ -48,28 +53,33 @@ class Copy:
     roots: Sequence[Path]
     key: Path = Path("downloads")
     parts: Sequence[str] = ()
+    microphone: str | None = None
 
     def __post_init__(self) -> None:
-        if len(self.roots) > 1 and not self.corpus.startswith(("sre", "swbd")):
+        if len(self.roots) > 1 and not self.corpus.startswith(("sre", "swbd", "ami", "vox")):
             raise InputError(f"{self.corpus} takes one source folder; quote a path with spaces")
         if self.parts and self.corpus != "librispeech":
             raise InputError("only librispeech has parts; leave out --parts")
+        if self.microphone and self.corpus != "ami":
+            raise InputError("only ami has a choice of microphones; leave out --mic")
 
 
 def download(copy: Copy, mirror: str) -> None:
     """Fetch whatever OpenSLR has of the corpus and the copy lacks."""
     if copy.corpus == "librispeech":
         librispeech.download_librispeech(mirror, copy.roots[0], copy.parts)
-    elif copy.corpus == "musan":
-        musan.download_musan(mirror, copy.roots[0])
+    elif copy.corpus in ("musan", "musan-music"):
+        augmentation.download_musan(mirror, copy.roots[0], copy.corpus == "musan-music")
     elif copy.corpus == "rirs":
-        rirs.download_rirs(mirror, copy.roots[0])
+        augmentation.download_rirs(mirror, copy.roots[0])
     elif copy.corpus == "callhome":
         callhome.download_callhome_key(mirror, copy.key)
     elif copy.corpus.startswith("sre"):
         sre.download_speaker_list(mirror, copy.key)
-    else:
+    elif CORPORA[copy.corpus].releases:
         raise InputError(f"{copy.corpus} is licensed by the LDC; leave out --download")
+    else:
+        raise InputError(f"{copy.corpus} is not on OpenSLR; fetch it yourself, without --download")
 
 
 def check_open(copy: Copy) -> None:
@@ -90,11 +100,17 @@ def prepare(copy: Copy) -> dict[str, DataDir]:
     if copy.corpus == "librispeech":
         return {".": librispeech.prepare_librispeech(root, copy.parts)}
     if copy.corpus == "musan":
-        return {".": musan.prepare_musan(root)}
+        return {".": augmentation.prepare_musan_noises(root)}
+    if copy.corpus == "musan-music":
+        return {".": augmentation.prepare_musan_music(root)}
+    if copy.corpus == "ami":
+        return conversations.prepare_ami(roots, copy.microphone or "mix")
+    if copy.corpus == "voxconverse":
+        return conversations.prepare_voxconverse(roots)
     if copy.corpus == "rirs":
-        return {".": rirs.prepare_rirs(root)}
+        return {".": augmentation.prepare_rirs(root)}
     if copy.corpus == "callhome":
-        return dict(zip(("part1", "part2"), callhome.prepare_callhome(root, copy.key), strict=True))
+        return callhome.prepare_callhome(root, copy.key)
     if copy.corpus.startswith("sre"):
         return {".": sre.prepare_sre(copy.corpus, roots, copy.key)}
     return {".": switchboard.prepare_switchboard(copy.corpus, roots)}

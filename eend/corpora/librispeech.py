@@ -21,7 +21,7 @@ def download_librispeech(mirror: str, folder: Path, parts: Sequence[str]) -> Non
         raise InputError(f"choose what to download with --parts, from {', '.join(_RESOURCES)}")
     for part in parts:
         if not (folder / part).is_dir():
-            fetch(mirror, f"{_RESOURCES[part]}/{part}.tar.gz", f"LibriSpeech/{part}", folder)
+            fetch(mirror, f"{_RESOURCES[part]}/{part}.tar.gz", [f"LibriSpeech/{part}"], folder)
 
 
 def part_folder(root: Path, part: str) -> Path:

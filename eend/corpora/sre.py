@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eend.corpora.files import FileIndex
 from eend.corpora.openslr import fetch
-from eend.corpora.telephone import Talker, calls_directory
+from eend.corpora.telephone import SideSpeaker, calls_directory
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
 from eend.formats.text import numbered_lines
@@ -15,10 +15,10 @@ _LIST = "speaker_list"
 
 def download_speaker_list(mirror: str, key: Path) -> None:
     if not key.is_file():
-        fetch(mirror, f"15/{_LIST}.tgz", _LIST, key)
+        fetch(mirror, f"15/{_LIST}.tgz", [_LIST], key)
 
 
-def _talkers(corpus: str, table: Path) -> Iterator[Talker]:
+def _side_speakers(corpus: str, table: Path) -> Iterator[SideSpeaker]:
     for number, line in numbered_lines(table):
         fields = line.lower().split()
         if len(fields) != 5 or fields[4] not in ("a", "b"):
@@ -28,7 +28,7 @@ def _talkers(corpus: str, table: Path) -> Iterator[Talker]:
             )
         speaker, sex, year, stem, side = fields
         if year == corpus:
-            yield Talker(stem, side.upper(), f"sre_{speaker}_{sex}")
+            yield SideSpeaker(stem, side.upper(), f"sre_{speaker}_{sex}")
 
 
 def prepare_sre(corpus: str, roots: Sequence[Path], key: Path) -> DataDir:
@@ -36,4 +36,4 @@ def prepare_sre(corpus: str, roots: Sequence[Path], key: Path) -> DataDir:
     table = key / _LIST if key.is_dir() else key
     if not table.is_file():
         raise InputError(f"{table}: no such file; name the {_LIST} with --key, or add --download")
-    return calls_directory(_talkers(corpus, table), table, FileIndex(roots), f"{corpus}_")
+    return calls_directory(_side_speakers(corpus, table), table, FileIndex(roots), f"{corpus}_")

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from eend.corpora.files import FileIndex
-from eend.corpora.telephone import Talker, calls_directory
+from eend.corpora.telephone import SideSpeaker, calls_directory
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
 from eend.formats.text import numbered_lines
@@ -40,7 +40,7 @@ def _rows(table: Path) -> list[tuple[int, list[str]]]:
     return [(number, fields) for number, fields in zip(lines, rows, strict=True) if any(fields)]
 
 
-def _talkers(layout: _Layout, table: Path, files: FileIndex) -> Iterator[Talker]:
+def _side_speakers(layout: _Layout, table: Path, files: FileIndex) -> Iterator[SideSpeaker]:
     rows = named = _rows(table)
     if layout.stem_table:
         stem_table = files.require(layout.stem_table, _REMEDY)
@@ -60,11 +60,11 @@ def _talkers(layout: _Layout, table: Path, files: FileIndex) -> Iterator[Talker]
             )
         stem = layout.stem_prefix + PurePosixPath(names[0]).stem
         if stem not in _BAD_AUDIO:
-            yield Talker(stem, "A", f"sw_{speakers[0]}")
-            yield Talker(stem, "B", f"sw_{speakers[1]}")
+            yield SideSpeaker(stem, "A", f"sw_{speakers[0]}")
+            yield SideSpeaker(stem, "B", f"sw_{speakers[1]}")
 
 
 def prepare_switchboard(corpus: str, roots: Sequence[Path]) -> DataDir:
     files, layout = FileIndex(roots), _LAYOUTS[corpus]
     table = files.require(layout.table, _REMEDY)
-    return calls_directory(_talkers(layout, table, files), table, files)
+    return calls_directory(_side_speakers(layout, table, files), table, files)

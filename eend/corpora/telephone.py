@@ -16,7 +16,7 @@ from eend.formats.text import parse_seconds
 logger = logging.getLogger(__name__)
 
 
-class Talker(NamedTuple):
+class SideSpeaker(NamedTuple):
     """``speaker`` is on ``side`` A or B of the file ``stem``.sph."""
 
     stem: str
@@ -25,11 +25,11 @@ class Talker(NamedTuple):
 
 
 def calls_directory(
-    talkers: Iterable[Talker], table: Path, files: FileIndex, call_prefix: str = ""
+    side_speakers: Iterable[SideSpeaker], table: Path, files: FileIndex, call_prefix: str = ""
 ) -> DataDir:
     """A recording for each call whose audio is there, with the speakers of its known sides."""
     calls: dict[str, dict[str, str]] = {}
-    for stem, side, speaker in talkers:
+    for stem, side, speaker in side_speakers:
         calls.setdefault(stem.lower(), {})[side] = speaker
     data, left_out = DataDir(), []
     for stem, speakers in calls.items():

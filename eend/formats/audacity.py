@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eend.errors import InputError
 from eend.formats.audio_source import as_id
-from eend.formats.text import normalize_id, numbered_lines, parse_seconds
+from eend.formats.text import numbered_lines, parse_seconds
 from eend.limits import MAX_SPEAKERS_IN_RECORDING
 from eend.turns import Turn
 
@@ -60,7 +60,7 @@ def _parse(line: str, where: str) -> Turn | None:
         raise InputError(
             f"{where}: has a fourth column, {rest[:40]!r}; keep only start, end and speaker"
         )
-    return Turn(start_s, end_s, as_id(normalize_id(speaker.strip(' "'))))
+    return Turn(start_s, end_s, as_id(speaker.strip(' "')))
 
 
 def audacity_lines(turns: Iterable[Turn]) -> Iterator[str]:

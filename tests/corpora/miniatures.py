@@ -16,6 +16,11 @@ CALL_S = 12.0
 SPEECH = {"A": [(0.5, 2.7), (5.6, 6.4), (7.2, 9.4)], "B": [(2.4, 4.9), (6.5, 7.1), (9.6, 11.5)]}
 SHORTEN = b"sample_coding -s26 pcm,embedded-shorten-v2.00\n"
 CALLHOME_SPEAKERS = dict(zip("abcdefghij", [2, 3, 2, 2, 2, 2, 3, 2, 2, 2], strict=True))
+AMI_MEETINGS = {
+    "train": ["EN2001a", "ES2002a", "IS1003b", "TS3005a"],
+    "dev": ["ES2011a", "IB4001"],
+    "test": ["EN2002a", "IS1009a"],
+}
 
 
 def voice(speaker, spans, rate=RATE, length_s=CALL_S):
@@ -146,7 +151,11 @@ def write_musan(root):
     write(
         folder / "ANNOTATIONS", "Background noises:\nnoise-free-sound-0000\nnoise-free-sound-0002\n"
     )
-    write(root / "musan/music/fma/ANNOTATIONS", "music-fma-0000 rock N\n")
+    folder = root / "musan/music/fma"
+    write(folder / "ANNOTATIONS", "music-fma-0000 rock,pop N Band\nmusic-fma-0001 pop Y Singer\n")
+    for k in range(2):
+        tune = 0.1 * np.sin(2 * np.pi * 440 * (k + 1) * np.arange(32000) / 16000)
+        write_sound(folder / f"music-fma-000{k}.wav", tune, 16000)
 
 
 def write_rirs(root):
@@ -155,6 +164,47 @@ def write_rirs(root):
         folder = root / f"simulated_rirs_8k/{size}"
         write_sound(folder / "Room001/Room001-00001.wav", np.r_[0.9, tail])
         write(folder / "rir_list", "--rir-id small-00001 --room-id small-001\n")
+
+
+def conversation(name, speakers):
+    """Three speakers at 16 kHz, and their RTTM."""
+    spans = [SPEECH["A"], SPEECH["B"], [(4.7, 5.5)]]
+    samples = sum(voice(len(name) + 4 * k, spans[k], 16000) for k in range(3))
+    rttm = "".join(
+        f"SPEAKER {name} 1 {start} {end - start:.2f} <NA> <NA> {who} <NA> <NA>\n"
+        for who, turns in zip(speakers, spans, strict=True)
+        for start, end in turns
+    )
+    return samples, rttm
+
+
+def write_ami(root):
+    """root/amicorpus and root/AMI-diarization-setup. IS1003b has no array, as in the real one."""
+    setup = root / "AMI-diarization-setup"
+    for split, names in AMI_MEETINGS.items():
+        for name in names:
+            samples, rttm = conversation(name, [f"MEE{name[3:6]}{k}" for k in range(3)])
+            for microphone in ["Mix-Headset"] + ["Array1-01"] * (name != "IS1003b"):
+                write_sound(
+                    root / f"amicorpus/{name}/audio/{name}.{microphone}.wav", samples, 16000
+                )
+            write(setup / f"only_words/rttms/{split}/{name}.rttm", rttm)
+            laugh = f"SPEAKER {name} 1 0 0.3 <NA> <NA> MEE{name[3:6]}0 <NA> <NA>\n"
+            write(setup / f"word_and_vocalsounds/rttms/{split}/{name}.rttm", laugh + rttm)
+            write(setup / f"uems/{split}/{name}.uem", f"{name} 1 0.000 {CALL_S:.6f}\n")
+
+
+def write_voxconverse(root):
+    """The two archives of audio, unpacked, and a clone of the references."""
+    for split, folder, names in (
+        ("dev", "audio", ["abjxc", "afjiv"]),
+        ("test", "voxconverse_test_wav", ["aepyx", "aggyz"]),
+    ):
+        for name in names:
+            samples, rttm = conversation(name, ["spk00", "spk01", "spk02"])
+            write_sound(root / folder / f"{name}.wav", samples, 16000)
+            write(root / "__MACOSX" / folder / f"._{name}.wav", "what macOS adds to an archive")
+            write(root / f"voxconverse/{split}/{name}.rttm", rttm)
 
 
 def write_everything(ldc, downloads):

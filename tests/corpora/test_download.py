@@ -1,3 +1,4 @@
+import hashlib
 import io
 import tarfile
 import threading
@@ -5,13 +6,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from eend.corpora import openslr
 from eend.formats.rttm import read_rttm
 from eend.formats.tables import read_table
 from tests.conftest import ROOT
-from tests.corpora.miniatures import pack, write_librispeech
+from tests.corpora.miniatures import pack, write, write_librispeech
 from tests.recipes.running import run
 
 SMALL = "/31/dev-clean-2.tar.gz"
+
+
+def md5(content):
+    return hashlib.md5(content).hexdigest()
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -39,6 +45,7 @@ def mirror(tmp_path, monkeypatch):
     write_librispeech(tmp_path / "origin", "dev-clean-2", [19])
     with HTTPServer(("127.0.0.1", 0), Mirror) as server:
         server.files = {SMALL: pack(tmp_path / "origin", "LibriSpeech")}
+        monkeypatch.setattr(openslr, "_MD5_SUMS", {SMALL[4:]: md5(server.files[SMALL])})
         server.ranges, server.breaks_at, server.resumes = [], None, True
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -84,13 +91,32 @@ def test_an_archive_already_there_is_used(download, mirror, tmp_path, name, kept
     assert download()[0] == 0 and archive.exists() == kept and len(mirror.ranges) == (not kept)
 
 
-@pytest.mark.parametrize("where", [0, 20_000, -6])
-def test_damage_leaves_nothing_behind(download, mirror, tmp_path, where):
+def test_a_whole_archive_with_another_sum_is_refused_until_that_is_listed(download, tmp_path):
+    write_librispeech(tmp_path / "other", "dev-clean-2", [26])
+    archive = tmp_path / "dl/dev-clean-2.tar.gz"
+    archive.parent.mkdir()
+    archive.write_bytes(content := pack(tmp_path / "other", "LibriSpeech"))
+    status, err = download()
+    assert status == 1 and f"its md5 sum is {md5(content)}" in err
+    assert names_in(tmp_path / "dl") == [archive.name]
+    (tmp_path / "dl/md5sum.txt").write_text(
+        f"{md5(b'')}  other.tgz\n{md5(content)} *{archive.name}"
+    )
+    assert download()[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("where", "has_sum"), [(20_000, True), (0, False), (20_000, False), (-6, False)]
+)
+def test_damage_leaves_nothing_behind(download, mirror, tmp_path, where, has_sum):
+    if not has_sum:
+        openslr._MD5_SUMS.clear()
     content = bytearray(mirror.files[SMALL])
     content[where] ^= 0xFF
     mirror.files[SMALL] = bytes(content)
     status, err = download()
-    assert status == 1 and "damaged" in err and names_in(tmp_path / "dl") == []
+    assert status == 1 and "damaged" in err and ("md5" in err) == has_sum
+    assert names_in(tmp_path / "dl") == []
 
 
 def archive_of(name, content=b"", **fields):
@@ -112,6 +138,7 @@ def archive_of(name, content=b"", **fields):
 )
 def test_a_strange_archive_writes_nothing(download, mirror, tmp_path, name, options, message):
     mirror.files[SMALL] = archive_of(f"LibriSpeech/dev-clean-2/{name}", **options)
+    openslr._MD5_SUMS.clear()
     status, err = download()
     assert status == 1 and message in err and names_in(tmp_path / "dl") == []
 
@@ -136,6 +163,9 @@ def test_the_other_open_resources(eend, mirror, corpora, tmp_path):
         assert eend("prepare", corpus, *options, source, tmp_path / corpus)[0] == 0
     assert names_in(folder) == ["musan", "simulated_rirs_8k", "speaker_list", "sre2000-key"]
     assert names_in(folder / "musan") == ["noise"]
+    options = "--download", "--url", mirror.url
+    assert eend("prepare", "musan-music", *options, tmp_path / "both", tmp_path / "music")[0] == 0
+    assert names_in(tmp_path / "both/musan") == ["music", "noise"]
 
 
 def test_the_simu_recipe_runs_on_what_it_downloads(mirror, tmp_path):
@@ -143,6 +173,8 @@ def test_the_simu_recipe_runs_on_what_it_downloads(mirror, tmp_path):
     for part, readers in parts.items():
         write_librispeech(tmp_path / part, part, readers)
         mirror.files[f"/12/{part}.tar.gz"] = pack(tmp_path / part, "LibriSpeech")
+    sums = (f"{md5(content)}  {path}\n" for path, content in mirror.files.items())
+    write(tmp_path / "dl/md5sum.txt", "".join(sums))
     fetch = "--librispeech=dl", "--download=true", f"--url={mirror.url}"
     few = "--train-set=S1", "--num-train=2", "--num-valid=1", "--num-adapt=1", "--num-test=1"
     run(ROOT / "egs/simu/run.sh", *fetch, *few, "--dir=.", "--stop-stage=1", cwd=tmp_path)

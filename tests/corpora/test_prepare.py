@@ -162,12 +162,19 @@ def test_musan_gives_the_background_noises_alone(prepare, corpora, below):
     assert list(names) == ["noise-free-sound-0000", "noise-free-sound-0002"]
 
 
+def test_musan_gives_its_music_without_vocals(prepare, corpora):
+    wavs = read_table(prepare("musan-music", corpora / "downloads") / "wav.scp")
+    assert wavs == {"music-fma-0000": str(corpora / "downloads/musan/music/fma/music-fma-0000.wav")}
+
+
 def test_room_sizes_keep_their_namesakes_apart(prepare, corpora):
     names = read_table(prepare("rirs", corpora / "downloads") / "wav.scp")
     assert list(names) == [f"{size}room-Room001-00001" for size in ("large", "medium", "small")]
 
 
-@pytest.mark.parametrize("corpus", ["librispeech", "musan", "rirs"])
+@pytest.mark.parametrize(
+    "corpus", ["librispeech", "musan", "musan-music", "rirs", "ami", "voxconverse"]
+)
 def test_the_wrong_folder_is_named(refused, corpora, corpus):
     assert f"{corpora / 'ldc'}: " in refused(corpus, corpora / "ldc")
 
@@ -180,11 +187,18 @@ def test_callhome_parts_hold_the_two_speaker_calls(eend, corpora, tmp_path):
     assert sorted([*first.wavs, *second.wavs]) == [f"iaa{letter}" for letter in "acdefhij"]
     assert second.turns.keys() == second.wavs.keys()
     assert (first.turns | second.turns)["iaaa"][0] == (0.5, 2.7, "A")
+    every = [read_data_dir(tmp_path / f"part{number}_all") for number in (1, 2)]
+    counts = {name: len(who) for part in every for name, who in part.labelled_speakers().items()}
+    assert counts == {f"iaa{key}": count for key, count in miniatures.CALLHOME_SPEAKERS.items()}
+    assert first.wavs.keys() <= every[0].wavs.keys() and second.wavs.keys() <= every[1].wavs.keys()
 
 
 def test_callhome_must_be_whole(eend, refused, corpora, tmp_path):
     root = copy(corpora, "ldc/LDC2001S97", tmp_path)
     assert "--download" in refused("callhome", "--key", root, root)
+    next(root.rglob("iaab.sph")).unlink()
+    status, _, err = eend("prepare", "callhome", "--key", corpora / "downloads", root, tmp_path)
+    assert status == 0 and "lacks iaab.sph" in err and len(list(tmp_path.glob("part*"))) == 3
     next(root.rglob("iaac.sph")).unlink()
     status, _, err = eend("prepare", "callhome", "--key", corpora / "downloads", root, tmp_path)
     assert status == 1 and "lacks iaac.sph" in err
@@ -204,6 +218,7 @@ def test_the_split_is_the_published_one(prepare, shared, tmp_path, key_has_iaeu)
     for part, size in ("part1", 155), ("part2", 148):
         expected = (lists / f"{part}_2spks.txt").read_text().split()
         assert list(read_table(data / part / "wav.scp")) == expected and len(expected) == size
+    assert [len(read_table(data / f"part{k}_all/wav.scp")) for k in (1, 2)] == [249, 250]
 
 
 @given(st.sets(st.text(string.ascii_lowercase, min_size=4, max_size=4), max_size=40))

@@ -83,7 +83,7 @@ def test_a_uem_is_matched_as_its_rttm_is(eend, recordings, uem):
     assert read_data_dir(Path("out")).uem == {"a": [(1, 2)]}
 
 
-@pytest.mark.parametrize("spellings", [("Jos\xe9", "Jose\u0301")])
+@pytest.mark.parametrize("spellings", [("Jose\u0301", "Jos\xe9"), ("Jos\xe9", "Jose\u0301")])
 def test_an_accent_matches_however_it_is_spelled(eend, recordings, spellings):
     on_disk, in_labels = spellings
     recordings(f"{on_disk}.flac", "b.wav", **{"all.rttm": LINE(in_labels, 0) + LINE("b", 0)})

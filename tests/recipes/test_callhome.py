@@ -1,5 +1,6 @@
 """egs/callhome on miniature corpora. This shows the plumbing, and nothing about accuracy."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -69,6 +70,8 @@ def paper(tmp_path_factory):
     for member, name in ARCHIVES.items():  # as if fetched by hand, so that no mirror is needed
         (downloads / name).write_bytes(miniatures.pack(downloads, member, Path(name).suffix))
         (downloads / member).rename(recipe.folder / member)
+    musan_md5 = hashlib.md5((downloads / "musan.tar.gz").read_bytes()).hexdigest()
+    (downloads / "md5sum.txt").write_text(f"{musan_md5}  musan.tar.gz\n")
     recipe.output = recipe.train(
         "--download=true", "--url=none", "--check-space=false", nj=2
     ).stdout
