@@ -29,9 +29,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from eend.formats.audio_source import AudioSource
     from eend.formats.posteriors import read_posteriors
+    from eend.outputs.kinds import PICTURE
+    from eend.outputs.owner import check_output
     from eend.plots.recording import plot_recording
     from eend.plots.selection import read_lanes
 
+    inputs = [args.hypothesis, args.reference, args.posteriors, args.audio]
+    check_output(args.picture, PICTURE, inputs)
     posteriors = read_posteriors(args.posteriors) if args.posteriors else None
     audio = AudioSource.from_file(args.audio) if args.audio else None
     if posteriors and args.recording not in (None, posteriors.recording):

@@ -63,6 +63,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.history and not args.report:
         raise InputError("--history draws curves in the report; add --report FILE")
+    if args.report:
+        from eend.outputs.kinds import REPORT
+        from eend.outputs.owner import check_output
+
+        inputs = [args.reference, *args.hypotheses, args.uem, *args.history]
+        check_output(args.report, REPORT, inputs)
     settings = Settings(args.collar, args.ignore_overlap, args.uem, args.region)
     with _collected_warnings() as warnings:
         systems = score_systems(args.reference, args.hypotheses, settings)
@@ -75,13 +81,6 @@ def run(args: argparse.Namespace) -> None:
     if args.report:
         from eend.plots.report import report_page
 
-        inputs = (args.reference, *args.hypotheses, systems[0].settings.uem, *args.history)
-        if args.report.exists() and any(
-            p and p.exists() and args.report.samefile(p) for p in inputs
-        ):
-            raise InputError(
-                f"{args.report}: the report would replace an input; give it another name"
-            )
         write_lines(args.report, [report_page(comparison, args.history, warnings)])
     if len(systems) == 1:
         _print_alone(systems[0], args)

@@ -9,6 +9,8 @@ import argparse
 import json
 from pathlib import Path
 
+from eend.outputs.kinds import PICTURE
+from eend.outputs.owner import check_output
 from eend.scoring.set_stats import measure_set
 from eend.scoring.stats_summary import as_json, text_lines
 
@@ -25,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.plot:
+        check_output(args.plot, PICTURE, [*args.sets, args.target])
     sets = [measure_set(path) for path in args.sets]
     target = measure_set(args.target) if args.target else None
     print(json.dumps(as_json(sets, target)) if args.json else "\n".join(text_lines(sets, target)))

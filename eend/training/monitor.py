@@ -25,10 +25,13 @@ class Monitor:
         self, step: int, loss: float, rate: float, hours_per_s: float, waiting: float
     ) -> None:
         speed = f"{hours_per_s:.3g} h of audio/s, {waiting:.0%} waiting for data"
-        self._scalars(
-            step,
-            {"step/loss": loss, "step/learning_rate": rate, "step/hours_per_second": hours_per_s},
-        )
+        figures = {
+            "loss": loss,
+            "learning_rate": rate,
+            "hours_per_second": hours_per_s,
+            "waiting_for_data": waiting,
+        }
+        self._scalars(step, {f"step/{name}": value for name, value in figures.items()})
         self._bar.set_postfix_str(f"loss {loss:.4f}, {speed}", refresh=False)
         self._bar.update(step - self._bar.n)
         first = step <= 50

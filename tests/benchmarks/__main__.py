@@ -6,9 +6,11 @@ The status is 1 if a row failed to run; a missed target only shows in the table.
 """
 
 import argparse
+import importlib
 import os
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 from eend.bundled import BUNDLED_MODEL
@@ -17,18 +19,24 @@ from eend.cli.arguments import bounded, model_file
 from .bench import ROOT, Bench
 from .hardware import describe_hardware
 from .processes import Failed, Skipped
-from .rows.accuracy import accuracy
-from .rows.diarize import diarize_long, diarize_minute, four_hours
-from .rows.gpu import gpu
-from .rows.scale import scale
-from .rows.steps import cb_stacked_step, cb_step, sa_step, tb_step
-from .rows.time_to_der import time_to_der
-from .rows.tools import score, simulate, startup
+from .sharing import Sharing
 from .table import Line, markdown, markdown_row
 
-_STEPS = sa_step, cb_stacked_step, tb_step, cb_step
-_DEFAULT = [*_STEPS, simulate, score, startup, diarize_long, diarize_minute]
-_ROWS = {row.__name__: row for row in (*_DEFAULT, time_to_der, scale, four_hours, accuracy, gpu)}
+# Each row's module in rows/. It is imported only for that row, so that a missing package costs
+# no other row its result.
+_DEFAULT = {
+    **dict.fromkeys(["sa_step", "cb_stacked_step", "tb_step", "cb_step"], "steps"),
+    **dict.fromkeys(["simulate", "score", "startup"], "tools"),
+    **dict.fromkeys(["diarize_long", "diarize_minute"], "diarize"),
+}
+_ROWS = {
+    **_DEFAULT,
+    "time_to_der": "time_to_der",
+    "scale": "scale",
+    "four_hours": "diarize",
+    "accuracy": "accuracy",
+    **dict.fromkeys(["gpu_step", "gpu_epoch", "gpu_diarize"], "gpu"),
+}
 
 
 def _parser():
@@ -38,7 +46,7 @@ def _parser():
     def add(name, kind, default, text):
         parser.add_argument(name, type=kind, default=default, help=f"{text} (%(default)s)")
 
-    default = [row.__name__ for row in _DEFAULT]
+    default = list(_DEFAULT)
     others = [name for name in _ROWS if name not in default]
     rows = f"by default {', '.join(default)}; on request {', '.join(others)}"
     parser.add_argument("rows", nargs="*", metavar="ROW", default=default, help=rows)
@@ -47,31 +55,36 @@ def _parser():
     add("--size", bounded(float, 0.001, 100), 1.0, "scales the inputs; 0.05 just tries a row")
     add("--model", model_file, BUNDLED_MODEL, "to diarize with")
     add("--cache", Path, ROOT / ".bench_cache", "for decoded speech and Senko's answers")
-    parser.add_argument("--fp32", action="store_true", help="our training steps without bf16")
-    add("--der", bounded(float, 0), 30.0, "time_to_der: the validation DER to reach, in percent")
+    add("--share", Path, None, "a folder through which runs started together time in turn")
+    precision = "training steps: only this one, for both sides (fp32, and bf16 where it is fast)"
+    parser.add_argument("--precision", choices=("fp32", "bf16"), help=precision)
+    add("--der", bounded(float, 0), 10.0, "time_to_der: the validation DER to reach, in percent")
     add("--multiple", bounded(float, 0), 10.0, "time_to_der: CB stops at this times fast's time")
-    add("--fast-limit", bounded(float, 1), 300.0, "time_to_der: seconds until fast gives up")
-    add("--mixtures", bounded(int, 1), 5000, "gpu: how many to make")
-    add("--hours", bounded(float, 0), 0.0, "gpu: list them again up to this; the paper has 2450")
-    add("--speech", Path, None, "gpu: a data directory of single speakers")
-    changes = "gpu, time_to_der: change a setting of CB's"
+    add("--fast-limit", bounded(float, 1), 1800.0, "time_to_der: seconds until fast gives up")
+    add("--device", str, "cuda", "gpu rows: cpu tries them without a GPU")
+    add("--mixtures", bounded(int, 1), 2000, "gpu_epoch: how many to make")
+    add("--stretch", bounded(float, 1), 20.0, "gpu_epoch: seconds of training to measure")
+    add("--speech", Path, None, "gpu_epoch: a data directory of single speakers")
+    changes = "gpu_step, gpu_epoch, time_to_der: change a setting of CB's"
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=changes)
     return parser
 
 
-def _measure(name, options, lines):
+def _measure(name, options, sharing, lines):
     """Adds the row's lines; returns whether it ran without a fault."""
     print(f"{name} ...", file=sys.stderr)
     try:
+        row = getattr(importlib.import_module(f".rows.{_ROWS[name]}", __package__), name)
         with tempfile.TemporaryDirectory(prefix="eend-bench-") as scratch:
-            for line in _ROWS[name](Bench(options, Path(scratch))):
+            for line in row(Bench(options, Path(scratch), sharing)):
                 lines.append(line)
                 print(markdown_row(line) if line.ours else line.note, file=sys.stderr)
     except Skipped as reason:
         lines.append(Line(name, note=f"skipped: {reason}."))
-    except Failed as error:
-        print(error, file=sys.stderr)
-        lines.append(Line(name, note=f"FAILED: {str(error).splitlines()[-1]}"))
+    except Exception as error:  # the other rows still get their turn
+        account = str(error) if isinstance(error, Failed) else traceback.format_exc()
+        print(account, file=sys.stderr)
+        lines.append(Line(name, note=f"FAILED: {account.splitlines()[-1]}"))
         return False
     return True
 
@@ -82,7 +95,8 @@ def main():
     if unknown := [name for name in options.rows if name not in _ROWS]:
         parser.error(f"there is no row {unknown[0]}; choose from {', '.join(_ROWS)}")
     hardware, lines = describe_hardware(options.threads), []
-    ran = [_measure(name, options, lines) for name in options.rows]
+    sharing = Sharing(options.share)
+    ran = [_measure(name, options, sharing, lines) for name in options.rows]
     print(f"\n{markdown(lines)}\n\n{hardware}")
     print(f"s/s is seconds of audio a second. Races give the median of {options.rounds} rounds.")
     if options.size != 1:

@@ -1,6 +1,7 @@
 """What every row is given: the options, folders to work in, and the two environments."""
 
 import os
+import shutil
 import sys
 from argparse import Namespace
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from .processes import Failed, Skipped, Worker, race, run
+from .sharing import Sharing
 
 ROOT = Path(__file__).resolve().parents[2]
 CONF = ROOT / "egs/simu/conf"
@@ -19,6 +21,11 @@ def as_settings(changes):
 
 @cache
 def peer_program(name):
+    """From the environment of $EEND_PEERS_PYTHON, or else from .venv-peers, made on demand."""
+    if given := os.environ.get("EEND_PEERS_PYTHON"):
+        if not (python := shutil.which(given)):
+            raise Skipped(f"EEND_PEERS_PYTHON names {given}, which is no program")
+        return Path(python) if name == "python" else Path(python).with_name(name)
     try:
         run(Path(__file__).with_name("setup_peers.sh"))
     except Failed as error:
@@ -47,9 +54,11 @@ class Bench:
 
     options: Namespace
     scratch: Path
+    sharing: Sharing
 
     def race(self, *contestants, rounds=None, threads=None):
-        return race(contestants, rounds or self.options.rounds, threads or self.options.threads)
+        rounds, threads = rounds or self.options.rounds, threads or self.options.threads
+        return race(contestants, rounds, threads, self.sharing.quiet())
 
     def sized(self, amount):
         return max(1, round(amount * self.options.size))

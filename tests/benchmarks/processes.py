@@ -133,14 +133,18 @@ class Worker:
                 yield take_turn
 
 
-def race(contestants, rounds, threads):
-    """A ``Timing`` for each. The order is reversed every round, so drift favours nobody."""
+def race(contestants, rounds, threads, quiet):
+    """A ``Timing`` for each. The order is reversed every round, so drift favours nobody.
+
+    The context ``quiet`` is entered once all have warmed up.
+    """
     timings = [Timing() for _ in contestants]
     with ExitStack() as stack:
         turns = [
             stack.enter_context(contestant.started(threads, timing))
             for contestant, timing in zip(contestants, timings, strict=True)
         ]
+        stack.enter_context(quiet)
         for _ in range(rounds):
             for take_turn in turns:
                 take_turn()

@@ -45,6 +45,14 @@ def test_a_recording_with_no_turns_can_be_drawn(eend, tmp_path):
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.svg", "a.pdf"])
+def test_only_an_earlier_plot_is_replaced(eend, tmp_path, name):
+    assert [eend("plot", "ref", name)[0], eend("stats", "--plot", name, "ref")[0]] == [0, 0]
+    photo = save(tmp_path / name, "a holiday photo")
+    assert [eend("plot", "ref", name)[0], eend("stats", "--plot", name, "ref")[0]] == [1, 1]
+    assert photo.read_text() == "a holiday photo"
+
+
 def test_the_waveform_covers_the_time_range(tmp_path):
     peaks = waveform_peaks(AudioSource.from_file(tmp_path / "rec.wav"), (3, 7))
     assert peaks == pytest.approx(np.repeat([0.5, 0], [500, 1500]), abs=1e-4)
@@ -60,7 +68,8 @@ def test_the_waveform_covers_the_time_range(tmp_path):
         ("--start 11 ref a.png", "nothing to draw"),
         ("--start 5 --end 4 ref a.png", "nothing to draw"),
         ("--posteriors hyp ref a.png", "not a posteriors file"),
-        ("ref hyp", "end it in .png, .svg or .pdf"),
+        ("ref a.jpg", "end it in .png, .svg or .pdf"),
+        ("ref hyp", "exists and is not a plot"),
     ],
 )
 def test_bad_input_gets_one_line(eend, tmp_path, arguments, message):

@@ -93,11 +93,20 @@ def test_holds_the_curves_of_each_training_and_needs_no_other_file(report, tmp_p
     pictures = [base64.b64decode(source.split(",")[1]) for source in page.values("src")]
     assert [b"Validation DER" in picture for picture in pictures] == [True, True]
     assert page.values("href") == ["data:,"]
-    assert not re.search(r"https?:(?!//www.w3.org/2000/svg)|url\(|@import", (tmp_path / "a.html").read_text())
+    assert not re.search(
+        r"https?:(?!//www.w3.org/2000/svg)|url\(|@import", (tmp_path / "a.html").read_text()
+    )
+
+
+def test_replaces_an_earlier_report_but_no_other_file(eend, tmp_path):
+    labels, notes = save(tmp_path / "rttm", rttm("A 0-5")), save(tmp_path / "b.html", "<p>Mine")
+    for name, status in ("a.html", 0), ("a.html", 0), ("b.html", 1):
+        assert eend("score", "--report", tmp_path / name, labels, labels)[0] == status
+    assert notes.read_text() == "<p>Mine"
 
 
 def test_never_replaces_an_input(eend, tmp_path):
     path = save(tmp_path / "rttm", rttm("A 0-5"))
     status, _, err = eend("score", "--report", path, path, path)
     assert (status, path.read_text()) == (1, rttm("A 0-5"))
-    assert "would replace an input" in err
+    assert "is an input too" in err

@@ -10,8 +10,8 @@ from eend.inference.diarizer import Diarizer
 from ..worker import arguments, serve
 
 
-def main(model, audio):
-    diarizer, duration_s = Diarizer(model, device="cpu"), soundfile.info(audio).duration
+def main(model, audio, device="cpu"):
+    diarizer, duration_s = Diarizer(model, device=device), soundfile.info(audio).duration
 
     def work():
         write_rttm(Path(f"{audio}.rttm"), {"call": diarizer(audio)})

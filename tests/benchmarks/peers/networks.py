@@ -110,4 +110,4 @@ class Espnet(nn.Module):
         self.output = nn.Linear(config.width, config.num_speakers)
 
     def forward(self, x):
-        return self.output(self.encoder(x, torch.full(x.shape[:1], x.shape[1]))[0])
+        return self.output(self.encoder(x, torch.full(x.shape[:1], x.shape[1], device=x.device))[0])

@@ -1,43 +1,49 @@
-"""A training step: forward, loss, backward, clipping and Adam, with dropout, on 8 x 50 s."""
+"""A training step: forward, loss, backward, clipping and Adam, with dropout, on 8 x 50 s.
+
+Both sides always compute in the same precision: fp32, and also bf16 where that is fast.
+"""
 
 from ..bench import CONF, our_worker, peer_worker
+from ..hardware import has_fast_bf16
 from ..table import comparison
 
+STACKED = "model.subsampling=stack", "model.context=7"  # the input that ESPnet's encoder takes
 _PLAIN = "plain `nn.Conv2d` and stock layers"
 
 
-def our_steps(bench, model, changes=(), steps=3):
-    changes = [*changes, *(["training.precision=fp32"] if bench.options.fp32 else [])]
-    config = CONF / f"{model}.yaml"
-    return our_worker("step", config=config, changes=changes, steps=bench.sized(steps))
-
-
-def _step(bench, name, model, peer, kind="stock", changes=(), peer_steps=1):
-    config, steps = CONF / f"{model}.yaml", bench.sized(peer_steps)
-    ours, theirs = bench.race(
-        our_steps(bench, model, changes),
-        peer_worker("step", kind=kind, config=config, changes=changes, steps=steps),
-    )
+def step_line(name, ours, peer, theirs, least_ratio, note=""):
     precision = ours.facts["precision"]
-    note = (
-        f"ours in {precision} with {ours.facts['parameters']:,} parameters, "
-        f"the peer in fp32 with {theirs.facts['parameters']:,}."
-    )
-    yield comparison(name, ours, peer, theirs, 3 if precision == "bf16" else 1, note=note)
+    assert theirs.facts["precision"] == precision, "the two sides differ in precision"
+    sizes = f"{ours.facts['parameters']:,} parameters, the peer {theirs.facts['parameters']:,}."
+    note = f"ours has {sizes} {note}".rstrip()
+    return comparison(f"{name}, both in {precision}", ours, peer, theirs, least_ratio, note=note)
+
+
+def _step(bench, name, model, peer, least_ratio, kind="stock", changes=(), peer_steps=1):
+    fast = ["fp32", "bf16"] if has_fast_bf16() else ["fp32"]
+    for precision in [bench.options.precision] if bench.options.precision else fast:
+        same = {
+            "config": CONF / f"{model}.yaml",
+            "changes": [*changes, f"training.precision={precision}"],
+        }
+        ours, theirs = bench.race(
+            our_worker("step", steps=bench.sized(3), **same),
+            peer_worker("step", kind=kind, steps=bench.sized(peer_steps), **same),
+        )
+        yield step_line(name, ours, peer, theirs, least_ratio)
 
 
 def sa_step(bench):
-    return _step(bench, "sa_step", "SA", "`nn.TransformerEncoder`", peer_steps=2)
+    return _step(bench, "sa_step", "SA", "`nn.TransformerEncoder`", 2, peer_steps=2)
 
 
 def cb_stacked_step(bench):
-    changes = "model.subsampling=stack", "model.context=7"
-    return _step(bench, "cb_stacked_step", "CB", "ESPnet's Conformer", "espnet", changes, 2)
+    return _step(bench, "cb_stacked_step", "CB", "ESPnet's Conformer", 2, "espnet", STACKED, 2)
 
 
 def tb_step(bench):
-    return _step(bench, "tb_step", "TB", _PLAIN)
+    return _step(bench, "tb_step", "TB", _PLAIN, 4)
 
 
 def cb_step(bench):
-    return _step(bench, "cb_step", "CB", _PLAIN)
+    return _step(bench, "cb_step", "CB", _PLAIN, 4)

@@ -1,7 +1,7 @@
 """Wall time until a validation DER: ``fast`` beside the paper's CB, on the same conversations.
 
-The target is for the time in training steps. The whole processes' times, which add the same
-preparation of the speech to both, and validation, are shown beside it.
+The target is for whole processes, with their preparation of the speech and their validation. Both
+train in the same precision. The time in training steps alone is shown beside it.
 """
 
 import json
@@ -14,11 +14,10 @@ from typing import NamedTuple
 from eend.formats.settings import read_config
 from eend.training.stopping import STOP_FILE_VARIABLE, STOPPED_STATUS
 
-from ..bench import CONF, as_settings
+from ..bench import CONF, as_settings, our_worker
 from ..processes import Command
 from ..speech import make_features, real_speech
 from ..table import Line
-from .steps import our_steps
 
 _FAST_EPOCH_STEPS = 25
 _CB_BATCH_S = 8 * 50  # the paper's 64 chunks would leave it only some dozens of updates
@@ -78,7 +77,9 @@ def _fast_changes(fast):
 
 def _cb_schedule(bench, budget_s):
     """The paper's peak rate, reached after a tenth of the steps that fit in the budget."""
-    [timing] = bench.race(our_steps(bench, "CB"), rounds=1)
+    [timing] = bench.race(
+        our_worker("step", config=CONF / "CB.yaml", changes=[], steps=3), rounds=1
+    )
     steps = budget_s / (timing.cost * _CB_BATCH_S)
     paper, warmup = read_config(CONF / "CB.yaml").training, max(1, round(_CB_WARMUP_SHARE * steps))
     return [
@@ -107,9 +108,9 @@ def time_to_der(bench):
     yield Line(
         *(name, str(fast), "our conf/CB.yaml", str(cb)),
         *(
-            f"{'' if cb.reached else 'over '}{ratio:.1f}x in steps, {whole:.1f}x in all",
+            f"{'' if cb.reached else 'over '}{whole:.1f}x in all, {ratio:.1f}x in steps",
             "10x",
-            ratio >= 10,
+            whole >= 10,
         ),
         *(fast.peak_bytes, cb.peak_bytes),
         note=f"DER with no collar on {count} conversations of unseen speakers, 25 s each. CB "
