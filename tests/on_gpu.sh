@@ -21,7 +21,8 @@ export PYTHONUNBUFFERED=1
 part() {
   local name=$1 status=0
   timeout --kill-after=3 "${@:2}" 2>&1 | while IFS= read -r line; do
-    printf '[%3d s %s] %s\n' "$SECONDS" "$name" "$line"
+    # Leave out empty lines, and pytest's announcement of each test that it starts.
+    [[ -z $line || $line == tests/*::*' ' ]] || printf '[%3d s %s] %s\n' "$SECONDS" "$name" "$line"
   done || status=$?
   case $status in
     0) echo "$name: done after $SECONDS s" ;;
