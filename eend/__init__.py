@@ -6,10 +6,11 @@ from eend.errors import InputError
 from eend.turns import Turn
 
 if TYPE_CHECKING:
+    from eend.inference.diarization import Diarization
     from eend.inference.diarizer import Diarizer
 
 __version__ = "0.1.0"
-__all__ = ["Diarizer", "InputError", "Turn"]
+__all__ = ["Diarization", "Diarizer", "InputError", "Turn"]
 
 
 def __getattr__(name: str) -> object:
@@ -18,4 +19,8 @@ def __getattr__(name: str) -> object:
         from eend.inference.diarizer import Diarizer
 
         return Diarizer
+    if name == "Diarization":
+        from eend.inference.diarization import Diarization
+
+        return Diarization
     raise AttributeError(f"module 'eend' has no attribute {name!r}")

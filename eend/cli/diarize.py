@@ -1,88 +1,116 @@
-"""Say who spoke when. The bundled model tells two speakers apart.
+"""Say who spoke when, or with a transcript who said what.
 
-AUDIO is any number of files, folders and data directories, at any rate and with any channels.
-The turns go to standard output, or with --out-dir into a file for each recording.
+AUDIO is any number of audio and video files, folders and data directories, or - for standard
+input. The results go to standard output, or with --out-dir into a file for each recording.
 
-example: eend diarize call.wav
+examples: eend diarize call.m4a
+          eend diarize --transcript call.json call.m4a
+          eend diarize --out-dir results --summary results.csv calls/
 """
 
 import argparse
-import json
+import logging
+import os
 import sys
-from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
+from eend.allocator import reuse_freed_memory
 from eend.bundled import BUNDLED_MODEL
 from eend.cli.arguments import add_decoding, add_device, bounded, model_file
-from eend.errors import InputError, first_few
-from eend.formats.atomic import file_stem
-from eend.formats.audacity import audacity_lines
-from eend.formats.rttm import rttm_lines
-from eend.formats.text import write_lines
-from eend.turns import Turn
+from eend.errors import InputError
+from eend.formats.spreadsheet import write_csv
+from eend.inference.batch import Batch, Diarize, run_batch
+from eend.inference.channels import diarize_channels
+from eend.inference.diarization import FORMATS_WITHOUT_WORDS, SUFFIXES
+from eend.inference.inputs import find_inputs
+from eend.inference.summary import HEADER, SUMMARY, summary_lines
+from eend.inference.transcripts import Transcripts
+from eend.outputs.owner import check_output
+from eend.outputs.record import Record
 
-_SUFFIXES = {"rttm": "rttm", "json": "json", "audacity": "txt"}
+logger = logging.getLogger(__name__)
+
+# These say what to read, where to write and how fast. A change in any other option, or in a file
+# that it names, makes earlier results out of date.
+_NOT_SETTINGS = (
+    *("argv", "audio", "transcript", "format", "out_dir", "speaker_audio", "summary"),
+    *("overwrite", "nj", "device"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", type=model_file, default=BUNDLED_MODEL, help="a model file from the recipe")
-    add("--format", choices=_SUFFIXES, default="rttm", help="json is a line a recording")
-    add("--out-dir", type=Path, metavar="DIR")
-    add("--overwrite", action="store_true", help="replace files that are in DIR")
-    add("--channel", type=bounded(int, 1), help="use only this channel, counted from 1")
+    add("--transcript", type=Path, metavar="FILE", help="Whisper JSON, SRT, VTT, CTM; or a folder")
+    add("--format", choices=SUFFIXES, help="default: rttm, or txt with --transcript")
+    add("--out-dir", type=Path, metavar="DIR", help="mirrors the input; a rerun does what is new")
+    add("--overwrite", action="store_true", help="redo all, and replace files that are in the way")
+    add("--summary", type=Path, metavar="FILE", help="a CSV row for each recording and speaker")
+    add("--speaker-audio", type=Path, metavar="DIR", help="write a FLAC file for each speaker")
+    channels = parser.add_mutually_exclusive_group().add_argument
+    channels("--channel", type=bounded(int, 1), help="use only this channel, counted from 1")
+    channels("--per-channel", action="store_true", help="each channel holds one speaker")
+    add("--nj", type=bounded(int, 1, 1024), help="recordings at once (default: one for each core)")
     add_decoding(parser)
     add_device(parser)
     add("audio", type=Path, nargs="+", metavar="AUDIO")
 
 
-def _lines(kind: str, recording: str, duration_s: float, turns: list[Turn]) -> Iterable[str]:
-    if kind == "rttm":
-        return rttm_lines(recording, turns)
-    if kind == "audacity":
-        return audacity_lines(turns)
-    listed = [turn._asdict() for turn in turns]
-    return [json.dumps({"recording": recording, "duration_s": duration_s, "turns": listed})]
-
-
-def _output_paths(args: argparse.Namespace, recordings: list[str]) -> dict[str, Path]:
-    paths = {
-        name: args.out_dir / f"{file_stem(name)}.{_SUFFIXES[args.format]}" for name in recordings
-    }
-    # They may well be somebody's reference labels or transcripts.
-    if not args.overwrite and (there := [path.name for path in paths.values() if path.exists()]):
-        raise InputError(
-            f"{args.out_dir}: has {first_few(there)} already; add --overwrite or name a new folder"
-        )
-    return paths
-
-
-def run(args: argparse.Namespace) -> int:
-    from eend.inference.inputs import find_inputs, total_seconds
-
-    sources = find_inputs(args.audio)
-    if args.format == "audacity" and len(sources) > 1 and not args.out_dir:
-        raise InputError("Audacity labels do not name their recording; add --out-dir")
-    paths = _output_paths(args, [source.name for source in sources]) if args.out_dir else {}
-    from eend.inference.batch import each_posteriors
-    from eend.inference.decoding import decode
-    from eend.inference.diarizer import Diarizer
-    from eend.simulation.recordings import Recording
+def _load(args: argparse.Namespace) -> tuple[Diarize, bool]:
+    """The function that diarizes, and whether a forked process may call it."""
+    if args.per_channel:
+        return diarize_channels, True
+    from eend.inference.diarizer import Diarizer  # torch takes seconds to import
 
     diarizer = Diarizer(
         args.model, device=args.device, threshold=args.threshold, median=args.median
     )
-    found = (Recording.of(source, diarizer.sample_rate, args.channel) for source in sources)
-    total_s = total_seconds(sources) if sys.stderr.isatty() else None
-    status = 0
-    for own in each_posteriors(diarizer, found, total_s):
-        if own is None:
-            status = 1
-            continue
-        lines = _lines(args.format, own.recording, own.duration_s, decode(own, diarizer.decoding))
-        if args.out_dir:
-            write_lines(paths[own.recording], lines)
-        else:
-            sys.stdout.writelines(f"{line}\n" for line in lines)
-            sys.stdout.flush()
+    return partial(diarizer.diarize, channel=args.channel), diarizer.device.type == "cpu"
+
+
+def _batch(args: argparse.Namespace) -> Batch:
+    kind = args.format or ("txt" if args.transcript else "rttm")
+    if args.transcript and kind in FORMATS_WITHOUT_WORDS:
+        raise InputError(f"{kind} has no place for words; choose txt, srt, vtt, json or csv")
+    written = Record(args.speaker_audio).entries if args.speaker_audio else ()
+    inputs = find_inputs(args.audio, {os.path.realpath(args.speaker_audio / n) for n in written})
+    if kind not in ("rttm", "json", "csv") and len(inputs) > 1 and not args.out_dir:
+        raise InputError(f"the {kind} format does not name its recording; add --out-dir")
+    return Batch(
+        inputs,
+        kind,
+        settings={name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS},
+        transcripts=Transcripts(args.transcript, inputs) if args.transcript else None,
+        channel=args.channel,
+        out_dir=args.out_dir,
+        speaker_audio_dir=args.speaker_audio,
+        overwrite=args.overwrite,
+        num_workers=args.nj,
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    reuse_freed_memory()
+    batch = _batch(args)
+    if args.summary:
+        check_output(args.summary, SUMMARY, batch.files_read())
+        if os.path.realpath(args.summary) in map(os.path.realpath, batch.result_paths()):
+            raise InputError(f"{args.summary}: is a recording's result too; name another file")
+    status, summary, header_lines = 0, [HEADER], 0
+    with closing(run_batch(batch, partial(_load, args))) as outcomes:
+        for (source, _), outcome in zip(batch.inputs, outcomes, strict=True):
+            summary += summary_lines(source, outcome) if args.summary else ()
+            if isinstance(outcome, InputError):
+                logger.error("%s", outcome)
+                status = 1
+            elif not args.out_dir:
+                lines = islice(outcome.lines(batch.format), header_lines, None)
+                sys.stdout.writelines(f"{line}\n" for line in lines)
+                sys.stdout.flush()
+                header_lines = int(batch.format == "csv")  # which is printed only once
+    if args.summary:
+        write_csv(args.summary, summary)
     return status

@@ -6,6 +6,7 @@ example: eend infer exp/cb.safetensors data/test exp/test/posteriors
 import argparse
 from pathlib import Path
 
+from eend.allocator import reuse_freed_memory
 from eend.cli.arguments import add_device, add_job, model_file
 from eend.formats.atomic import file_stem
 from eend.outputs.kinds import POSTERIORS
@@ -22,14 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    reuse_freed_memory()
     with claim(args.dest, POSTERIORS, [args.model, args.data], args.job) as folder:
         return _infer(args, folder)
 
 
 def _infer(args: argparse.Namespace, folder: OutputFolder) -> int:
     from eend.formats.posteriors import write_posteriors
-    from eend.inference.batch import each_posteriors
     from eend.inference.diarizer import Diarizer
+    from eend.inference.workers import each_posteriors
     from eend.simulation.recordings import recordings
 
     def name(recording: str) -> str:

@@ -30,9 +30,7 @@ def stream_audio(
 
 def mono_blocks(decoder: Decoder, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
     """As ``stream_audio``, from a recording that is open."""
-    if channel is None and decoder.channels > 1:
-        channel = decoder.source.side
-    mono = (_to_mono(decoder.source, block, channel) for block in decoder.blocks())
+    mono = (to_mono(decoder, block, channel) for block in decoder.blocks())
     return _resample(mono, decoder.rate, rate)
 
 
@@ -83,8 +81,11 @@ def stream_array(
     return mono_blocks(open_array(samples, from_rate), rate, channel)
 
 
-def _to_mono(source: AudioSource, block: np.ndarray, channel: int | None) -> np.ndarray:
-    channels = block.shape[1]
+def to_mono(decoder: Decoder, block: np.ndarray, channel: int | None) -> np.ndarray:
+    """The channel asked for, or the source's own side of a call, or the mix."""
+    source, channels = decoder.source, decoder.channels
+    if channel is None and channels > 1:
+        channel = source.side
     if channel is not None and not 1 <= channel <= channels:
         raise source.error(f"has no channel {channel}; pick one from 1 to {channels}")
     if channel is not None or channels == 1:

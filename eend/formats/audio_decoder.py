@@ -3,11 +3,12 @@
 libsndfile reads the plain formats. PyAV reads the rest, and is imported only for them.
 """
 
+import io
 import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -56,6 +57,16 @@ class Decoder:
                 )
             yield block
         self._check_length(done)
+
+    def watched(self, report: Callable[[float], object]) -> "Decoder":
+        """The same recording, which reports the seconds in each block that it has handed on."""
+
+        def blocks() -> Iterator[np.ndarray]:
+            for block in self._unchecked_blocks:
+                yield block
+                report(len(block) / self.rate)
+
+        return replace(self, _unchecked_blocks=blocks())
 
     def _check_length(self, num_frames: int) -> None:
         if not num_frames:
@@ -128,7 +139,7 @@ def _plain_blocks(source: AudioSource, sound: soundfile.SoundFile) -> Iterator[n
 
 def open_array(samples: Any, rate: int) -> Decoder:
     """Frames, frames x channels or channels x frames, as an array, a tensor or lists."""
-    source = AudioSource("audio", "an array")
+    source = AudioSource("audio", "an array", stream=io.BytesIO())  # so that it has no path
     if isinstance(rate, bool) or not isinstance(rate, int | float | np.number) or rate % 1:
         raise source.error(f"its rate, {rate!r}, is not a whole number of Hz; correct it")
     frames = _as_frames(source, samples)

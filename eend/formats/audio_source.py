@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -52,12 +53,23 @@ class AudioSource:
         return cls(as_id(Path(path).stem), os.fspath(path))
 
     @classmethod
+    def from_stream(cls, stream: IO[bytes]) -> "AudioSource":
+        """A file object, under the name of its file if it has one."""
+        if isinstance(name := getattr(stream, "name", None), str):
+            return cls(as_id(Path(name).stem.strip("<>")), name, stream=stream)
+        return cls("audio", "a file object", stream=stream)
+
+    @classmethod
     def from_scp(cls, recording: str, entry: str) -> "AudioSource":
         """An entry of wav.scp: a command if it ends in ``|``, otherwise a path."""
         if entry.endswith("|"):
             return cls(recording, entry[:-1].strip(), is_command=True)
         quoted = re.fullmatch(r"""(["'])(.+)\1""", entry)
         return cls(recording, os.path.expanduser(quoted[2] if quoted else entry))
+
+    @property
+    def path(self) -> str | None:
+        return self.location if self.stream is None and not self.is_command else None
 
     def __str__(self) -> str:
         shown = self.location if self.location.isprintable() else ascii(self.location)
@@ -103,23 +115,22 @@ def _files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(files)
 
 
+def find_audio_files(path: str | os.PathLike[str]) -> list[Path]:
+    """A file itself, or the audio and video below a folder, which must hold some."""
+    if not (files := find_files([path], AUDIO_SUFFIXES)):
+        raise InputError(f"{path}: no audio files here; name a folder of wav, flac, mp3, ...")
+    return files
+
+
 def find_audio(paths: Iterable[str | os.PathLike[str]]) -> dict[str, AudioSource]:
     """The recordings in files and folders, by id. A missing file fails only when it is read."""
     sources: dict[str, AudioSource] = {}
-    for path in paths:
-        files = find_files([path], AUDIO_SUFFIXES)
-        if not files:
-            raise InputError(f"{path}: no audio files here; name a folder of wav, flac, mp3, ...")
-        for source in map(AudioSource.from_file, files):
-            add_source(sources, source)
+    for file in chain.from_iterable(map(find_audio_files, paths)):
+        source = AudioSource.from_file(file)
+        first = sources.setdefault(source.name, source)
+        if os.path.abspath(first.location) != os.path.abspath(source.location):
+            raise source.error(f"{first.location} has the same recording id; rename one")
     return sources
-
-
-def add_source(sources: dict[str, AudioSource], source: AudioSource) -> None:
-    """The same audio may come twice, but no other under the same id."""
-    first = sources.setdefault(source.name, source)
-    if os.path.abspath(first.location) != os.path.abspath(source.location):
-        raise source.error(f"{first.location} has the same recording id; rename one")
 
 
 @contextmanager

@@ -1,19 +1,26 @@
 """The bundled model on the README's example, through the command and through Python."""
 
+import io
 import json
+import os
 import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
+import torch
 
 from eend import Diarizer, InputError, Turn
 from eend.formats.posteriors import read_posteriors
 from eend.formats.rttm import read_rttm
 from eend.scoring.der import Errors, score_recording
 from tests.conftest import ROOT
+from tests.formats.media import write_media
 
 CALL = ROOT / "docs/example/call.flac"
 SAMPLES = soundfile.read(CALL, dtype="float32")[0]
@@ -66,6 +73,65 @@ def test_any_format_and_rate_20_db_quieter(diarizer, tmp_path, name, rate, optio
     assert der(diarizer(tmp_path / name)) < 3
 
 
+def test_a_video_whose_sound_starts_late(diarizer, tmp_path):
+    pieces = [(4, soxr.resample(SAMPLES, 8000, 44100))]
+    video = write_media(tmp_path / "a.mp4", pieces, 44100, "aac", video_s=31)
+    assert der(diarizer(video), shifted(TRUTH, 4)) < 3
+
+
+def test_bytes_file_objects_and_standard_input(diarizer, eend, monkeypatch):
+    expected, content = diarizer(CALL), CALL.read_bytes()
+    with CALL.open("rb") as file:
+        assert diarizer(content) == diarizer(io.BytesIO(content)) == diarizer(file) == expected
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    printed = eend("diarize", "--device=cpu", "-")[1]
+    assert printed == expected.format("rttm").replace("call", "stdin")
+    with CALL.open() as text, pytest.raises(InputError, match="mode 'rb'"):
+        diarizer(text)
+    with pytest.raises(InputError, match="its own rate"):
+        diarizer(content, 8000)
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        torch.tensor(SAMPLES, requires_grad=True),
+        torch.tensor(SAMPLES[None]).bfloat16(),
+        (SAMPLES * 32768).astype(np.int32),
+    ],
+    ids=["gradients", "bfloat16", "16 bits in int32"],
+)
+def test_tensors_and_wide_integers(diarizer, samples):
+    assert der(diarizer(samples, 8000)) < 3
+
+
+def test_threads_share_a_diarizer(diarizer):
+    clips = [SAMPLES[start * 8000 :] for start in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(diarizer, clips, [8000] * 4)) == [diarizer(c, 8000) for c in clips]
+
+
+FORKING = """
+import multiprocessing, sys, torch
+from eend import Diarizer
+torch.set_num_threads(2)
+diarizer = Diarizer(device="cpu")
+diarizer(sys.argv[1])
+def inherited(path): return diarizer(path)
+def loaded(path): return Diarizer(device="cpu")(path)
+for work in (inherited, loaded, diarizer):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        result = pool.apply_async(work, sys.argv[1:]).get(60)
+    print(result.recording, *result.speakers)
+"""
+
+
+def test_a_pool_forked_after_torch_has_started_its_threads():
+    variables = os.environ | {"OMP_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", FORKING, CALL], env=variables)
+    assert printed == b"call speaker1 speaker2\n" * 3
+
+
 def test_both_sides_are_kept_unless_one_is_picked(diarizer):
     shop = spoken_by("shop")
     stereo = np.stack([shop, SAMPLES - shop], 1)
@@ -84,8 +150,9 @@ def test_both_sides_are_kept_unless_one_is_picked(diarizer):
     ],
     ids=["silence", "0.05 s", "noise", "rumble", "dial tone"],
 )
-def test_no_speech_gives_no_turns(diarizer, samples):
+def test_no_speech_gives_no_turns_and_a_warning(diarizer, samples, caplog):
     assert diarizer(samples, 8000) == []
+    assert "found no speech" in caplog.text
 
 
 def test_leading_silence_and_speech_up_to_the_end(diarizer):
@@ -117,6 +184,8 @@ def test_real_calls(diarizer, shared):
 def test_bad_arguments(diarizer):
     with pytest.raises(InputError, match="needs its rate"):
         diarizer(SAMPLES)
+    with pytest.raises(InputError, match="rows of one length"):
+        diarizer([[0.1, 0.2], [0.1]], 8000)
     with pytest.raises(InputError, match="choose auto, cpu"):
         Diarizer(device="gpu")
     with pytest.raises(InputError, match="odd"):
@@ -144,13 +213,6 @@ def test_a_bad_file_is_named_and_the_others_are_kept(eend, tmp_path):
     assert list(read_rttm(tmp_path / "out" / "my_call.v2.rttm")) == ["my_call.v2"]
 
 
-def test_two_inputs_with_one_stem_clash(eend, tmp_path):
-    shutil.copy(CALL, tmp_path)
-    status, printed, errors = eend("diarize", CALL, tmp_path / "call.flac")
-    assert (status, printed) == (1, "")
-    assert "same recording id" in errors
-
-
 def test_labels_beside_the_audio_are_not_overwritten(eend, tmp_path):
     for path in (CALL, CALL.with_suffix(".rttm")):
         shutil.copy(path, tmp_path)
@@ -159,6 +221,7 @@ def test_labels_beside_the_audio_are_not_overwritten(eend, tmp_path):
     assert "--overwrite" in errors
     assert eend("diarize", "--overwrite", "--out-dir", tmp_path, tmp_path / "call.flac")[0] == 0
     assert read_rttm(tmp_path / "call.rttm")["call"][0].speaker == "speaker1"
+    assert read_rttm(tmp_path / ".backup/1/call.rttm")["call"] == TRUTH
 
 
 def test_only_a_wav_scp_runs_commands(eend, tmp_path, monkeypatch):
