@@ -33,6 +33,7 @@ _ROWS = {
     **_DEFAULT,
     "time_to_der": "time_to_der",
     "scale": "scale",
+    **dict.fromkeys(["commands", "adapt", "quick_recipe"], "commands"),
     "four_hours": "diarize",
     "accuracy": "accuracy",
     **dict.fromkeys(["gpu_step", "gpu_epoch", "gpu_diarize"], "gpu"),
