@@ -7,7 +7,8 @@ from pathlib import Path
 from eend.datadir.directory import DataDir
 from eend.datadir.storage import check_destination, read_extras, save
 from eend.datadir.validation import check_tables, describe
-from eend.errors import InputError
+from eend.outputs.kinds import AUDIO_COPIES
+from eend.outputs.owner import claim
 
 
 def add_directories(parser: argparse.ArgumentParser, source: str, destination: str) -> None:
@@ -25,12 +26,12 @@ def convert(
 ) -> int:
     """Run a step from source to destination, keeping what it could make of the readable calls."""
     check_destination(args.destination)
-    if args.source.resolve() == args.destination.resolve():
-        raise InputError(f"{args.destination}: is the source too; name another destination")
-    result, failures = step(check_tables(args.source, need), args.destination / "audio")
-    if not result.wavs:
-        return 1
+    data = check_tables(args.source, need)
     about_speakers = {n: t for n, t in read_extras(args.source).items() if n.startswith("spk2")}
-    save(args.destination, result, about_speakers)
+    with claim(args.destination, AUDIO_COPIES, reads=[args.source]):
+        result, failures = step(data, args.destination)
+        if not result.wavs:
+            return 1
+        save(args.destination, result, about_speakers)
     print(f"{args.destination}: {describe(result)}")
     return int(failures > 0 and not args.skip_bad)

@@ -22,6 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from eend.datadir.calls import label_calls  # scipy is slow to import
+    from eend.calls.mixing import label_calls  # --help needs no numpy
 
     return convert(args, "speech", partial(label_calls, min_length_s=args.min_utt_len))

@@ -17,6 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from eend.datadir.sides import segment_calls  # scipy is slow to import
+    from eend.calls.sides import segment_calls  # scipy is slow to import
 
     return convert(args, "audio", segment_calls)

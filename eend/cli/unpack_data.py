@@ -7,11 +7,16 @@ example: eend unpack-data --need speech data/mine data/train
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from eend.cli.arguments import add_sample_rate, bounded
-from eend.datadir.unpack import unpack
-from eend.datadir.validation import NEEDS
+from eend.datadir.audio import unpack
+from eend.datadir.directory import with_durations
+from eend.datadir.storage import check_destination, save
+from eend.datadir.validation import NEEDS, check_tables, check_times
+from eend.outputs.kinds import AUDIO_COPIES
+from eend.outputs.owner import claim
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,4 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    unpack(args.source, args.dest, args.need, args.sample_rate, args.threads)
+    check_destination(args.dest)
+    data = check_tables(args.source, args.need)
+    with claim(args.dest, AUDIO_COPIES, reads=[args.source]):
+        wavs, durations_s = unpack(data, args.dest, args.sample_rate, args.threads)
+        check_times(args.source, data, durations_s)
+        save(args.dest, with_durations(replace(data, wavs=wavs, durations_s=durations_s)))

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from eend.cli.arguments import bounded
-from eend.datadir.batch import each_recording
 from eend.datadir.directory import DataDir
 from eend.datadir.validation import NEEDS, check_tables, check_times, describe
 from eend.errors import InputError
@@ -51,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _measure(data: DataDir, decode: bool) -> dict[str, float]:
-    from eend.formats.audio import measure_audio  # checking tables alone needs no numpy
+    from eend.datadir.audio import each_recording  # checking tables alone needs no numpy
+    from eend.formats.audio import measure_audio
 
     return each_recording(
         data.wavs, lambda name: measure_audio(data.audio(name), decode=decode).duration_s

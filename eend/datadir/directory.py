@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ TABLES = frozenset(
 )
 CHANNEL_LETTERS = "ABCDEFGHIJKLMNOP"
 UNKNOWN_SPEAKER = "unknown-"  # followed by the id of a recording whose speaker nobody named
+_TURN_ROW = re.compile(r"\S+\+\d{9}\+\d{9}\s")  # repeats the rttm; see utterances_of
 _CHANNELS = {
     name: number
     for number, letter in enumerate(CHANNEL_LETTERS, 1)
@@ -94,7 +96,10 @@ class DataDir:
     def audio(self, recording: str) -> AudioSource:
         if recording not in self.wavs:
             raise InputError(f"{recording}: not in wav.scp; add it there, or run eend fix-data")
-        return AudioSource.from_scp(recording, self.wavs[recording])
+        source = AudioSource.from_scp(recording, self.wavs[recording])
+        side = self.sides.get(recording)
+        # Kaldi's recipes also write the row "rec rec A" for a recording that is no side of a call.
+        return replace(source, side=side.channel) if side and side != (recording, 1) else source
 
 
 def read_data_dir(path: Path, on_fault: OnFault = refuse) -> DataDir:
@@ -107,13 +112,16 @@ def read_data_dir(path: Path, on_fault: OnFault = refuse) -> DataDir:
     if not any((path / name).exists() for name in ("wav.scp", "reco2dur", "rttm")):
         raise InputError(f"{path}: has no wav.scp; make a data directory with eend make-data")
 
-    def column(name: str, parse: Callable[[str, str], Content]) -> dict[str, Content]:
-        rows = table_rows(path / name, on_fault) if os.path.lexists(path / name) else ()
+    def column(
+        name: str, parse: Callable[[str, str], Content], skip: re.Pattern[str] | None = None
+    ) -> dict[str, Content]:
+        rows = table_rows(path / name, on_fault, skip) if os.path.lexists(path / name) else ()
         prefix = f"{path / name}:"
         return {key: parse(text, f"{prefix}{number}") for number, key, text in rows}
 
     durations_s = column("reco2dur", _parse_duration)
-    segments = _read_segments(path / "segments", column("utt2spk", _parse_speaker), on_fault)
+    speakers = column("utt2spk", _parse_speaker, _TURN_ROW)
+    segments = _read_segments(path / "segments", speakers, on_fault)
     return DataDir(
         wavs=column("wav.scp", lambda text, _: text),
         segments=_close_ends(segments, durations_s),
@@ -145,9 +153,10 @@ def _parse_side(text: str, where: str) -> Side:
 
 
 def _read_segments(path: Path, speakers: dict[str, str], on_fault: OnFault) -> dict[str, Segment]:
-    if not os.path.lexists(path):
+    rows = list(table_rows(path, on_fault, _TURN_ROW)) if os.path.lexists(path) else []
+    is_empty = path.is_file() and not path.stat().st_size  # as when a detector found no speech
+    if not rows and not is_empty:
         return {name: Segment(name, 0.0, math.inf, speaker) for name, speaker in speakers.items()}
-    rows = list(table_rows(path, on_fault))
     if rows and not any(utterance in speakers for _, utterance, _ in rows):
         raise InputError(
             f"{path}: no utterance has a speaker; write 'UTTERANCE SPEAKER' in utt2spk"
@@ -226,7 +235,32 @@ def _write_or_remove(
         write(path, content)
 
 
+def utterances_of(data: DataDir) -> dict[str, Segment]:
+    """The utterances as they are written: the directory's own, or else one for each turn.
+
+    Kaldi's tools, lhotse and other EEND code read labels from segments and utt2spk, not the rttm.
+    A turn's speaker is ``RECORDING+NAME``, since names are local to a recording. Its id adds the
+    start and end in ms. A plus sorts before letters, digits and "-", so ids sort by speaker too.
+    """
+    if data.segments or data.turns is None:
+        return data.segments
+    segments = {}
+    for recording, turns in data.turns.items():
+        duration_s = data.durations_s.get(recording, math.inf)
+        for start_s, end_s, name in turns:
+            start_ms, end_ms = (
+                round(start_s * 1000),
+                int(min(round(end_s * 1000), duration_s * 1000)),
+            )
+            if start_ms < end_ms:
+                speaker = f"{recording}+{name}"
+                segment = Segment(recording, start_ms / 1000, end_ms / 1000, speaker)
+                segments[f"{speaker}+{start_ms:09d}+{end_ms:09d}"] = segment
+    return segments
+
+
 def _tables(data: DataDir) -> dict[str, Mapping[str, object]]:
+    data = replace(data, segments=utterances_of(data))
     utterances: dict[str, list[str]] = {}
     for utterance in sorted(data.segments):
         utterances.setdefault(data.segments[utterance].speaker, []).append(utterance)

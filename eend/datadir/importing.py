@@ -1,18 +1,22 @@
-"""Make a data directory of audio files and the label files that describe them."""
+"""Make a data directory of audio files or lhotse's manifests, and of their labels."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from eend.datadir.batch import each_recording
+from eend.datadir.audio import copy_path, each_recording, side_by_side, write_mix
 from eend.datadir.directory import DataDir
 from eend.datadir.validation import check_turns
 from eend.errors import InputError, first_few
 from eend.formats.audacity import read_audacity
 from eend.formats.audio import measure_audio
+from eend.formats.audio_decoder import open_audio
 from eend.formats.audio_source import AudioSource, as_id, find_files
+from eend.formats.lhotse import Manifests
 from eend.formats.rttm import read_rttm
 from eend.formats.text import numbered_lines
 from eend.formats.uem import read_uem
@@ -21,6 +25,7 @@ from eend.turns import Interval, Turn, merge_intervals
 logger = logging.getLogger(__name__)
 
 _SUFFIXES = (".rttm", ".txt", ".uem")
+_CUT_GAP_S = 0.001  # cuts that touch may differ by the rounding of their times
 
 
 class Labelling(NamedTuple):
@@ -31,53 +36,93 @@ class Labelling(NamedTuple):
     written_id: str
 
 
-def import_audio(
-    sources: Mapping[str, AudioSource], label_files: Sequence[Path], *, by_channel: bool = False
+class Labels(NamedTuple):
+    """By recording. ``turns`` is None if no file holds turns, and ``regions`` without any UEM."""
+
+    turns: dict[str, Labelling] | None
+    regions: dict[str, list[Interval]] | None
+
+
+class Decoded(NamedTuple):
+    """A recording's entry for wav.scp, its length, and its turns if they come from the audio."""
+
+    entry: str
+    duration_s: float
+    turns: list[Turn] | None = None
+
+
+def import_recordings(
+    recordings: Collection[str], labels: Labels, decode: Callable[[str], Decoded]
 ) -> tuple[DataDir, int]:
     """The usable recordings, and how many failed to decode or to fit their labels.
 
     Those that fail are logged and left out, as is any without labels among others that have some.
     """
-    labels = _read_labels(label_files, sources)
-    names = [name for name in sources if labels is None or name in labels]
-    uem_files = [file for file in label_files if _kind(file) == ".uem"]
-    regions = _read_regions(uem_files, sources, labels or {}, names)
+    names = [name for name in recordings if labels.turns is None or name in labels.turns]
 
-    def examine(name: str) -> tuple[str, list[Turn], float]:
-        entry = _scp_entry(sources[name])
-        if by_channel:
-            from eend.datadir.sides import channel_turns  # scipy is slow to import
-
-            return entry, *channel_turns(sources[name])
-        duration_s = measure_audio(sources[name], decode=True).duration_s
-        if labels is None:
-            return entry, [], duration_s
-        turns, path, written_id = labels[name]
-        check_turns(path, written_id, turns, duration_s)
-        return entry, turns, duration_s
+    def examine(name: str) -> Decoded:
+        decoded = decode(name)
+        if labels.turns is None:
+            return decoded
+        turns, path, written_id = labels.turns[name]
+        check_turns(path, written_id, turns, decoded.duration_s)
+        return decoded._replace(turns=turns)
 
     found = each_recording(names, examine)
-    durations_s = {name: duration_s for name, (_, _, duration_s) in found.items()}
-    is_labelled = by_channel or labels is not None
     data = DataDir(
-        wavs={name: entry for name, (entry, _, _) in found.items()},
-        durations_s=durations_s,
-        turns={name: turns for name, (_, turns, _) in found.items()} if is_labelled else None,
+        wavs={name: each.entry for name, each in found.items()},
+        durations_s={name: each.duration_s for name, each in found.items()},
+        turns={name: each.turns for name, each in found.items() if each.turns is not None} or None,
     )
-    if uem_files:
-        uem = {name: regions.get(name, [(0.0, end_s)]) for name, end_s in durations_s.items()}
-        data = replace(data, uem=uem)
+    if labels.regions is not None:
+        whole = {name: [(0.0, each.duration_s)] for name, each in found.items()}
+        data = replace(data, uem={name: labels.regions.get(name, whole[name]) for name in found})
     return data, len(names) - len(found)
 
 
-def _scp_entry(source: AudioSource) -> str:
-    """The absolute path, written so that wav.scp gives it back and never as a command."""
-    path = str(Path(source.location).absolute())
-    if any(letter in "\n\r\ufeff" or "\ud800" <= letter <= "\udfff" for letter in path):
+def decode_source(source: AudioSource) -> Decoded:
+    return Decoded(scp_entry(source), measure_audio(source, decode=True).duration_s)
+
+
+def scp_entry(source: AudioSource) -> str:
+    """The entry that wav.scp gives back as this source. A path never reads as a command."""
+    text = source.location if source.is_command else str(Path(source.location).absolute())
+    if any(letter in "\n\r\ufeff" or "\ud800" <= letter <= "\udfff" for letter in text):
         raise source.error(
             "wav.scp cannot hold this path, which is not one line of UTF-8; rename it"
         )
-    return f'"{path}"' if path.endswith("|") or path != path.strip() else path
+    if source.is_command:
+        return f"{text} |"
+    return f'"{text}"' if text.endswith("|") or text != text.strip() else text
+
+
+def needs_mixing(manifests: Manifests, name: str) -> bool:
+    """Whether the recording is anything but the whole of one file or command."""
+    first, *others = manifests.sources[name]
+    return bool(others) or manifests.channels[name] != set(first.channels)
+
+
+def decode_listed(manifests: Manifests, dest: Path, name: str) -> Decoded:
+    """A manifest's recording. One that no single source gives is mixed into ``dest``."""
+    if not needs_mixing(manifests, name):
+        return decode_source(manifests.sources[name][0].audio)
+    used = manifests.channels[name]
+    with ExitStack() as stack:
+        streams, rates = [], set()
+        for audio, channels in manifests.sources[name]:
+            if columns := [index for index, channel in enumerate(channels) if channel in used]:
+                decoder = stack.enter_context(open_audio(audio))
+                if decoder.channels != len(channels):
+                    raise audio.error(
+                        f"has {decoder.channels} channel(s), not {len(channels)}; "
+                        "correct the manifest"
+                    )
+                streams.append(map(itemgetter((slice(None), columns)), decoder.blocks()))
+                rates.add(decoder.rate)
+        if len(rates) > 1:
+            raise InputError(f"{name}: its sources differ in rate; resample them to one")
+        path = copy_path(dest, name)
+        return Decoded(str(path), write_mix(path, side_by_side(streams), rates.pop()))
 
 
 def find_label_files(paths: Sequence[Path], sources: Mapping[str, AudioSource]) -> list[Path]:
@@ -98,12 +143,29 @@ def _kind(path: Path) -> str:
     return ".uem" if path.name == "uem" else path.suffix.lower()
 
 
-def _read_labels(
-    files: Sequence[Path], sources: Mapping[str, AudioSource]
+def read_labels(
+    files: Sequence[Path], recordings: Collection[str], manifests: Manifests | None = None
+) -> Labels:
+    """What label files and UEMs, and the supervisions and cuts of manifests, say of recordings."""
+    manifests = manifests or Manifests()
+    supervised = {
+        name: Labelling(sorted(turns), manifests.labelled_in[name], name)
+        for name, turns in manifests.turns.items()
+    }
+    turns = _read_turns([file for file in files if _kind(file) != ".uem"], recordings, supervised)
+    if uems := [file for file in files if _kind(file) == ".uem"]:
+        return Labels(turns, _read_regions(uems, recordings, turns or {}, turns or recordings))
+    cuts = {name: merge_intervals(spans, _CUT_GAP_S) for name, spans in manifests.cuts.items()}
+    return Labels(turns, cuts or None)
+
+
+def _read_turns(
+    files: Sequence[Path], sources: Collection[str], supervised: dict[str, Labelling]
 ) -> dict[str, Labelling] | None:
-    """The labels of each recording that has any; None if no file holds turns."""
-    files = [file for file in files if _kind(file) != ".uem"]
-    labels: dict[str, Labelling] = {}
+    """The turns of each recording that has labels; None if nothing holds any."""
+    if not files and not supervised:
+        return None
+    labels = dict(supervised)
     for file in files:
         for name, labelling in _read_file(file, sources).items():
             first = labels.setdefault(name, labelling)
@@ -111,23 +173,24 @@ def _read_labels(
                 raise InputError(
                     f"{file}: {name} has other labels in {first.path}; choose with --labels"
                 )
-    strays, unlabelled = labels.keys() - sources.keys(), sources.keys() - labels.keys()
-    if files and len(unlabelled) == len(sources):
+    strays, unlabelled = labels.keys() - set(sources), set(sources) - labels.keys()
+    if len(unlabelled) == len(sources):
+        where = files[0] if files else labels[min(labels)].path
         raise InputError(
-            f"{files[0]}: the labels are for {first_few(strays) or 'no recording'} but the audio "
+            f"{where}: the labels are for {first_few(strays) or 'no recording'} but the audio "
             f"is {first_few(sources)}; give each label file its audio file's name"
         )
     if strays:
         logger.warning("left out the labels of %s, for which there is no audio", first_few(strays))
-    if files and unlabelled:
+    if unlabelled:
         logger.warning(
             "left out %s, which no label file mentions; an empty NAME.rttm marks NAME as silent",
             first_few(unlabelled),
         )
-    return {name: labels[name] for name in labels.keys() - strays} if files else None
+    return {name: labels[name] for name in labels.keys() - strays}
 
 
-def _read_file(path: Path, sources: Mapping[str, AudioSource]) -> dict[str, Labelling]:
+def _read_file(path: Path, sources: Collection[str]) -> dict[str, Labelling]:
     stem = as_id(path.stem)
     if _kind(path) == ".txt" and not _starts_as_rttm(path):
         return {stem: Labelling(read_audacity(path), path, stem)}

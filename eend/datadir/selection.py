@@ -1,10 +1,13 @@
-"""Select recordings from a data directory, with all that belongs to them."""
+"""Select recordings, utterances or speakers from a data directory, with all that is theirs."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
-from eend.datadir.directory import UNKNOWN_SPEAKER, DataDir
+from eend.datadir.directory import UNKNOWN_SPEAKER, DataDir, Segment, with_durations
 from eend.errors import InputError
+from eend.turns import Interval, merge_intervals
 
 Value = TypeVar("Value")
 
@@ -32,6 +35,17 @@ def partition(data: DataDir, groups: Iterable[Iterable[str]]) -> list[DataDir]:
 
 def select(data: DataDir, recordings: Iterable[str]) -> DataDir:
     return partition(data, [recordings])[0]
+
+
+def recordings_of(data: DataDir, segments: Iterable[Segment]) -> set[str]:
+    """The recordings that these utterances lie in, or on a side of."""
+    named = {segment.recording for segment in segments}
+    return {name for name in data.recordings if not named.isdisjoint(data.side_names(name))}
+
+
+def select_utterances(data: DataDir, utterances: Iterable[str]) -> DataDir:
+    segments = _pick(data.segments, utterances)
+    return select(replace(data, segments=segments), sorted(recordings_of(data, segments.values())))
 
 
 def _pick(table: Mapping[str, Value], keys: Iterable[str]) -> dict[str, Value]:
@@ -71,3 +85,33 @@ def with_known_speakers(data: DataDir) -> set[str]:
         for name, speakers in named_speakers(data).items()
         if speakers and not any(speaker.startswith(UNKNOWN_SPEAKER) for speaker in speakers)
     }
+
+
+def keep_main_speakers(data: DataDir, count: int) -> tuple[DataDir, list[str]]:
+    """Keep those who talk most in each recording; the others' time leaves the UEM.
+
+    Also returns the recordings that changed. One with no time left has an empty region.
+    """
+    crowded = [name for name, who in data.labelled_speakers().items() if len(who) > count]
+    if not crowded:
+        return data, []
+    data = with_durations(data)
+    turns = dict(data.turns or {})
+    uem = {name: [(0.0, data.durations_s[name])] for name in data.recordings} | (data.uem or {})
+    for name in crowded:
+        talked_ms: Counter[str] = Counter()
+        for start_s, end_s, speaker in turns[name]:
+            talked_ms[speaker] += round(1000 * (end_s - start_s))
+        main = {speaker for speaker, _ in talked_ms.most_common(count)}
+        others = merge_intervals(turn[:2] for turn in turns[name] if turn.speaker not in main)
+        turns[name] = [turn for turn in turns[name] if turn.speaker in main]
+        uem[name] = [piece for region in uem[name] for piece in _without(region, others)]
+    return replace(data, turns=turns, uem=uem), crowded
+
+
+def _without(region: Interval, holes: Iterable[Interval]) -> Iterator[Interval]:
+    start_s, end_s = region
+    for from_s, until_s in [*holes, (end_s, end_s)]:
+        if start_s < min(from_s, end_s):
+            yield start_s, min(from_s, end_s)
+        start_s = max(start_s, until_s)

@@ -9,10 +9,11 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from eend.datadir.directory import TABLES, DataDir, read_data_dir, write_data_dir
+from eend.datadir.directory import TABLES, DataDir, read_data_dir, utterances_of, write_data_dir
 from eend.errors import InputError, first_few
 from eend.formats.tables import OnFault, refuse
 from eend.formats.text import normalize_id, numbered_lines, write_lines
+from eend.outputs.owner import locked
 
 logger = logging.getLogger(__name__)
 
@@ -51,13 +52,19 @@ def _table_names(path: Path) -> set[str]:
 def check_destination(path: Path) -> None:
     if os.path.lexists(path) and not path.is_dir():
         raise InputError(f"{path}: is a file; name the directory to write")
+    if folders := [name for name in TABLES if (path / name).is_dir()]:
+        raise InputError(
+            f"{path / min(folders)}: is a folder where a table belongs; name another destination"
+        )
 
 
 def save(path: Path, data: DataDir, extras: Mapping[str, Mapping[str, str]] | None = None) -> None:
     """Make these the only tables in ``path``. Those that change or go are kept in .backup/N."""
     check_destination(path)
-    path.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path, prefix=".new") as folder:
+    with (
+        locked(path, "tables", wait=True),
+        tempfile.TemporaryDirectory(dir=path, prefix=".new") as folder,
+    ):
         staged = Path(folder)
         write_data_dir(staged, data)
         _write_extras(staged, data, extras or {})
@@ -69,7 +76,13 @@ def save(path: Path, data: DataDir, extras: Mapping[str, Mapping[str, str]] | No
 
 
 def _write_extras(path: Path, data: DataDir, extras: Mapping[str, Mapping[str, str]]) -> None:
-    speakers, others = data.speakers, data.wavs.keys() | data.segments.keys()
+    utterances = utterances_of(data)
+    transcripts = extras.get("text", {})
+    if utterances and not data.segments and transcripts.keys().isdisjoint(data.wavs):
+        # lhotse reads no segments without a line of text for each, which may hold no words.
+        extras = {**extras, "text": {name: transcripts.get(name, name) for name in utterances}}
+    speakers = {segment.speaker for segment in utterances.values()}
+    others = data.wavs.keys() | utterances.keys()
     for name, lines in extras.items():
         ids = speakers if name.startswith(("spk2", "cmvn")) else others
         # Even an empty table is written: combining keeps only those that every part has.

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from eend.datadir.directory import DataDir, Segment, read_data_dir, with_durations
+from eend.datadir.directory import DataDir, Segment, is_unsegmented, read_data_dir, with_durations
 from eend.errors import InputError, first_few
+from eend.formats.lhotse import is_manifest
 from eend.formats.text import normalize_id, numbered_lines
 from eend.turns import Turn
 
@@ -48,6 +49,11 @@ def _check_need(path: Path, data: DataDir, need: str | None) -> None:
         raise InputError(f"{path}: has no rttm; add the labels, for example with eend make-data")
     if need == "labels" and not any((data.turns or {}).values()):
         raise InputError(f"{path / 'rttm'}: holds no turns; add the labels")
+    if need == "speech" and not data.segments and data.turns is not None:
+        raise InputError(
+            f"{path}: holds labelled conversations, not the utterances of single speakers; "
+            "give a directory of those, such as eend segment makes"
+        )
     if need == "speech" and not data.segments:
         raise InputError(
             f"{path}: has no utt2spk; say there who speaks in each utterance, "
@@ -62,7 +68,7 @@ def _check_ids(path: Path, data: DataDir, may_name_channels: bool) -> None:
     strays = {segment.recording for segment in data.segments.values()} - known
     if strays and may_name_channels:
         strays.difference_update(*map(data.side_names, known))
-    if strays and (path / "segments").exists():
+    if strays and (path / "segments").exists() and not is_unsegmented(data):
         raise _stray_error(path / "segments", 1, strays)
     if strays:
         raise _stray_error(path / "utt2spk", 0, strays)
@@ -114,12 +120,12 @@ def segment_overruns(segment: Segment, duration_s: float) -> bool:
 
 
 def check_turns(path: Path, name: str, turns: Sequence[Turn], duration_s: float) -> None:
-    """Refuse a turn, read from this RTTM or label track, that ends well after the audio."""
+    """Refuse a turn, read from this file, that ends well after the audio."""
     last_s = duration_s + MAX_OVERRUN_S
     if all(turn.end_s <= last_s for turn in turns):
         return
-
-    raise overrun_error(_locate(path, partial(_ends_after, last_s, name)), name, duration_s)
+    where = str(path) if is_manifest(path) else _locate(path, partial(_ends_after, last_s, name))
+    raise overrun_error(where, name, duration_s)
 
 
 def _ends_after(last_s: float, name: str, fields: list[str]) -> bool:

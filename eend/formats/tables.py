@@ -1,5 +1,6 @@
 """Kaldi tables: on each line an id, white space, and a value that runs to the end of the line."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
@@ -13,11 +14,16 @@ def refuse(fault: str) -> None:
     raise InputError(f"{fault}; correct it, or let eend fix-data drop the line")
 
 
-def table_rows(path: Path, on_fault: OnFault = refuse) -> Iterator[tuple[int, str, str]]:
-    """Each row's line number, id and value. A row that says nothing new goes to ``on_fault``."""
+def table_rows(
+    path: Path, on_fault: OnFault = refuse, skip: re.Pattern[str] | None = None
+) -> Iterator[tuple[int, str, str]]:
+    """Each row's line number, id and value. A row that says nothing new goes to ``on_fault``.
+
+    Lines whose start matches ``skip`` are passed over, as comments are.
+    """
     seen: dict[str, tuple[int, str]] = {}
     for number, line in numbered_lines(path):
-        if line.startswith("#"):
+        if line.startswith("#") or (skip and skip.match(line)):
             continue
         key, *value = line.split(maxsplit=1)
         key = normalize_id(key)

@@ -12,7 +12,7 @@ def channel_speaker(index: int) -> str:
 
 
 def diarize_channels(decoder: Decoder) -> Diarization:
-    from eend.datadir.activity import detect_speech  # scipy would add a second to every start
+    from eend.calls.activity import detect_speech  # scipy would add a second to every start
 
     if not 1 < decoder.channels <= MAX_CHANNELS:
         raise decoder.source.error(

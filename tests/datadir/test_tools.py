@@ -9,6 +9,7 @@ from eend.datadir.combining import combine
 from eend.datadir.directory import DataDir, Segment, Side, read_data_dir
 from eend.datadir.splitting import hold_out, split_evenly
 from eend.errors import InputError
+from eend.formats.tables import read_ids
 
 UTILS = Path(__file__).resolve().parents[2] / "utils"
 SPEAKERS = {"a": "AB", "b": "CDE", "c": "A", "quiet": ""}
@@ -70,6 +71,39 @@ def test_ways_to_select(eend, source, arguments, kept):
     Path("list").write_text("b\r\nc c.wav\r\nA\r\n")
     assert eend("subset-data", *arguments.split(), "out")[0] == 0
     assert read_data_dir(Path("out")).recordings == kept
+
+
+@pytest.mark.parametrize(
+    ("arguments", "utterances"),
+    [
+        ("--utterances --first src 3", "Aa Ac Ba"),
+        ("--utterances --spk-list list src", "Aa Ac"),
+        ("--utt-list list src", "Cb"),
+        ("--first src 1", "Aa Ba"),
+    ],
+)
+def test_utterances_are_selected_as_in_kaldi(eend, source, arguments, utterances):
+    (source / "rttm").unlink()
+    Path("list").write_text("A\nCb b 1 3\n")
+    assert eend("subset-data", *arguments.split(), "out")[0] == 0
+    for table in ("segments", "utt2spk", "text"):
+        assert sorted(read_ids(Path("out", table))) == utterances.split()
+    assert read_ids(Path("out/wav.scp")) == {name[1] for name in utterances.split()}
+
+
+@pytest.mark.parametrize("arguments", ["--utt-list list src", "--utterances --first src 1"])
+def test_a_labelled_conversation_never_loses_a_turn(eend, source, arguments):
+    Path("list").write_text("Ba\n")
+    assert "whole recordings" in eend("subset-data", *arguments.split(), "out")[2]
+    assert read_data_dir(Path("out")).labelled_speakers() == {"a": {"A", "B"}}
+
+
+def test_a_folder_of_references_in_the_way_of_a_table_is_refused(eend, folder, source):
+    folder("out", wav_scp="mine mine.wav\n")
+    folder("out/rttm", mine="labels")
+    status, _, said = eend("subset-data", source, "out")
+    assert status == 1 and "out/rttm: is a folder" in said
+    assert tables("out") == {"wav.scp": "mine mine.wav\n"}
 
 
 def test_a_random_subset_follows_its_seed(eend, source):
@@ -237,3 +271,5 @@ def test_the_scripts_with_kaldi_names(source):
     )
     assert run("validate_data_dir", "out").returncode == 1
     assert not Path("ran").exists()
+    (source / "rttm").unlink()
+    assert "5 utterances" in run("subset_data_dir", "src", "5", "five").stdout

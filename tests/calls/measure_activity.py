@@ -1,6 +1,6 @@
 """Score the speech detector on labelled two-channel calls, clean and with echo or noise added.
 
-usage: python tests/datadir/measure_activity.py DIR
+usage: python tests/calls/measure_activity.py DIR
 
 DIR is a data directory with an rttm and a uem. The error is missed plus falsely found speech on
 each channel, as a percentage of the labelled speech.
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from eend.datadir.activity import detect_speech
+from eend.calls.activity import detect_speech
 from eend.datadir.directory import read_data_dir
 from eend.formats.audio import read_audio
 from eend.scoring.der import Errors, score_recording

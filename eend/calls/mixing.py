@@ -4,26 +4,22 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from eend.datadir.batch import each_recording
-from eend.datadir.call_audio import copy_path, open_call
-from eend.datadir.directory import (
-    DataDir,
-)
+from eend.calls.audio import open_call
+from eend.datadir.audio import copy_path, each_recording, write_mix
+from eend.datadir.directory import DataDir
 from eend.errors import InputError, first_few
-from eend.formats.audio import mix_channels
-from eend.formats.audio_output import audio_writer
 from eend.turns import Turn
 
 logger = logging.getLogger(__name__)
 
 
-def label_calls(sides: DataDir, audio_dir: Path, min_length_s: float) -> tuple[DataDir, int]:
+def label_calls(sides: DataDir, dest: Path, min_length_s: float) -> tuple[DataDir, int]:
     """A mono recording a call, labelled by its sides' utterances, and how many calls failed.
 
     Utterances shorter than ``min_length_s`` stay audible but get no label.
     """
     calls = _whole_calls(sides)
-    done = each_recording(calls, lambda call: _mix_call(sides, call, calls[call], audio_dir))
+    done = each_recording(calls, lambda call: _mix_call(sides, call, calls[call], dest))
     turns: dict[str, list[Turn]] = {name: [] for name in sides.wavs}
     for name, start_s, end_s, speaker in sides.segments.values():
         turns[name].append(Turn(start_s, end_s, speaker))
@@ -65,9 +61,8 @@ def _whole_calls(sides: DataDir) -> dict[str, list[str]]:
     return whole
 
 
-def _mix_call(sides: DataDir, name: str, names: Sequence[str], folder: Path) -> tuple[Path, float]:
-    path = copy_path(folder, name, sides)
-    with open_call(sides, names) as call, audio_writer(path, call.rate, 1) as file:
-        for block in call.blocks:
-            file.write(mix_channels(block[:, list(call.columns.values())]))
-        return path, file.frames / call.rate
+def _mix_call(sides: DataDir, name: str, names: Sequence[str], dest: Path) -> tuple[Path, float]:
+    path = copy_path(dest, name)
+    with open_call(sides, names) as call:
+        columns = list(call.columns.values())
+        return path, write_mix(path, (block[:, columns] for block in call.blocks), call.rate)

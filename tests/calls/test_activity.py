@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eend.datadir.activity import detect_speech
+from eend.calls.activity import detect_speech
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
 from eend.formats.audio_source import AudioSource
 from eend.formats.rttm import read_rttm
 from eend.formats.uem import read_uem
-from tests.datadir.measure_activity import CONDITIONS, measure, with_echo
+from tests.calls.measure_activity import CONDITIONS, measure, with_echo
 
 A = [(1, 4), (8, 12), (15, 15.4)]
 B = [(3.5, 7), (9, 9.6), (13, 19)]
@@ -90,3 +90,17 @@ def test_real_calls(shared, condition):
         uem=read_uem(shared / "data/calls/all.uem"),
     )
     assert measure(data, CONDITIONS[condition]).der < 4
+
+
+def test_another_finder_of_speech_gets_each_side_and_the_echo_rule_follows(talk):
+    """The finder hears anything loud, echo included, but knows that 15 to 15.4 s is a noise."""
+    sides, heard = with_echo(talk(20, A, B), 15, 0.05), []
+
+    def find_speech(samples, rate):
+        heard.append(samples)
+        loud = np.flatnonzero(samples.reshape(-1, rate // 100).std(axis=1) > 1e-3) / 100
+        return [(at_s, at_s + 0.01) for at_s in loud if len(heard) == 2 or not 14.9 < at_s < 15.5]
+
+    found, _ = detect_speech(AudioSource("call", "test"), np.split(sides, 4), 8000, find_speech)
+    assert np.array_equal(np.stack(heard, axis=1), sides)
+    assert_spans(found, A[:2], B)

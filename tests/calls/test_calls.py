@@ -141,3 +141,36 @@ def test_refusals(eend, folder, call, tables, destination, message):
     assert status == 1
     assert message in said
     assert not Path("sides/wav.scp").exists()
+
+
+def test_stereo_originals_survive_labelling_into_their_own_folder(eend, call):
+    write_audio(Path("calls/audio/c.flac"), call, 8000)
+    original = Path("calls/audio/c.flac").read_bytes()
+    assert eend("make-data", "--no-labels", "calls/audio", "calls")[0] == 0
+    assert eend("segment", "calls", "sides")[0] == 0
+    status, _, said = eend("label-calls", "sides", "calls")
+    assert status == 1 and "audio/c.flac" in said and said.count("\n") == 1
+    assert Path("calls/audio/c.flac").read_bytes() == original
+    assert eend("label-calls", "sides", "R")[0] == eend("label-calls", "sides", "R")[0] == 0
+
+
+def test_unpacking_never_replaces_what_a_command_reads(eend, folder, call):
+    write_audio(Path("corpus/audio/call.wav"), call, 8000)
+    original = Path("corpus/audio/call.wav").read_bytes()
+    source = folder("dd", wav_scp="call cat corpus/audio/call.wav |\n")
+    status, _, said = eend("unpack-data", source, "corpus")
+    assert status == 1 and "audio/call.wav" in said
+    assert Path("corpus/audio/call.wav").read_bytes() == original
+    assert eend("unpack-data", source, "copy")[0] == eend("unpack-data", source, "copy")[0] == 0
+    again = folder("again", wav_scp="call cat copy/audio/call.wav |\n")
+    assert "is an input too" in eend("unpack-data", again, "copy")[2]
+
+
+@pytest.mark.parametrize("entry", ["call.wav", "cat call.wav |"])
+def test_sides_listed_as_one_stereo_file_are_each_their_own_channel(eend, folder, call, entry):
+    tables = {"wav_scp": f"c-A {entry}\nc-B {entry}\n", "utt2spk": "c-A ann\nc-B bob\n"}
+    eend("unpack-data", folder("sides", reco2file_and_channel=SIDES, **tables), "unpacked")
+    for path in ("sides", "unpacked"):
+        data = read_data_dir(Path(path))
+        for column, side in enumerate(["c-A", "c-B"]):
+            assert np.allclose(read_audio(data.audio(side), 8000), call[:, column], atol=1e-4)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eend.datadir.activity import detect_speech
-from eend.datadir.batch import each_recording
-from eend.datadir.call_audio import copy_path, open_call, sides_of
+from eend.calls.activity import SpeechFinder, detect_speech
+from eend.calls.audio import open_call, sides_of
+from eend.datadir.audio import copy_path, each_recording
 from eend.datadir.directory import (
     CHANNEL_LETTERS,
     UNKNOWN_SPEAKER,
@@ -30,8 +30,8 @@ from eend.turns import Interval, Turn
 logger = logging.getLogger(__name__)
 
 
-class _Track(NamedTuple):
-    """One side, decoded."""
+class _DecodedSide(NamedTuple):
+    """The file written for one side, and the speech found in it."""
 
     path: Path
     duration_s: float
@@ -39,7 +39,9 @@ class _Track(NamedTuple):
     side: Side | None
 
 
-def channel_turns(source: AudioSource) -> tuple[list[Turn], float]:
+def channel_turns(
+    source: AudioSource, find_speech: SpeechFinder | None = None
+) -> tuple[list[Turn], float]:
     """The turns of a recording with a speaker on each channel, and its length in seconds."""
     with open_audio(source) as decoder:
         if not 1 < decoder.channels <= len(CHANNEL_LETTERS):
@@ -47,50 +49,56 @@ def channel_turns(source: AudioSource) -> tuple[list[Turn], float]:
                 f"has {decoder.channels} channel(s), and a speaker a channel needs 2 to "
                 f"{len(CHANNEL_LETTERS)}; give labels with --labels"
             )
-        speech, duration_s = detect_speech(source, decoder.blocks(), decoder.rate)
+        speech, duration_s = detect_speech(source, decoder.blocks(), decoder.rate, find_speech)
         named = zip(sides_of(decoder), speech, strict=True)
         return sorted(Turn(*span, name) for name, spans in named for span in spans), duration_s
 
 
-def segment_calls(data: DataDir, audio_dir: Path) -> tuple[DataDir, int]:
+def segment_calls(
+    data: DataDir, dest: Path, find_speech: SpeechFinder | None = None
+) -> tuple[DataDir, int]:
     """A mono recording a side with its speech as utterances, and how many calls failed.
 
     Segments that ``data`` already has are kept in place of the detector's.
     """
     calls = data.calls()
-    done = each_recording(calls, lambda call: _split_call(data, calls[call], audio_dir))
-    tracks = {name: track for call in done.values() for name, track in call.items()}
-    if len(tracks) < sum(map(len, done.values())):
+    done = each_recording(calls, lambda call: _split_call(data, calls[call], dest, find_speech))
+    decoded = {name: side_audio for call in done.values() for name, side_audio in call.items()}
+    if len(decoded) < sum(map(len, done.values())):
         raise InputError("a recording has the id of another's side, CALL-A or CALL-B; rename it")
-    _check_side_names(data, [name for call in done for name in calls[call]], tracks)
-    unnamed = tracks.keys() - {each.recording for each in data.segments.values()}
-    if mono := [name for name in unnamed if tracks[name].side is None]:
+    _check_side_names(data, [name for call in done for name in calls[call]], decoded)
+    unnamed = decoded.keys() - {each.recording for each in data.segments.values()}
+    if mono := [name for name in unnamed if decoded[name].side is None]:
         logger.warning("took each mono recording to hold one speaker only: %s", first_few(mono))
-    segments = _detected(data, tracks) if is_unsegmented(data) else _given(data, tracks)
+    segments = _detected(data, decoded) if is_unsegmented(data) else _given(data, decoded)
     sides = DataDir(
-        wavs={name: str(track.path) for name, track in tracks.items()},
+        wavs={name: str(side_audio.path) for name, side_audio in decoded.items()},
         segments=segments,
-        durations_s={name: track.duration_s for name, track in tracks.items()},
-        sides={name: track.side for name, track in tracks.items() if track.side},
+        durations_s={name: side_audio.duration_s for name, side_audio in decoded.items()},
+        sides={name: side_audio.side for name, side_audio in decoded.items() if side_audio.side},
     )
     languages = {who: data.languages[who] for who in sides.speakers & data.languages.keys()}
     return replace(sides, languages=languages), len(calls) - len(done)
 
 
-def _check_side_names(data: DataDir, decoded: list[str], tracks: dict[str, _Track]) -> None:
+def _check_side_names(
+    data: DataDir, recordings: list[str], decoded: dict[str, _DecodedSide]
+) -> None:
     """Only decoding tells which channels there are, and so which names utt2spk could use."""
     named = {segment.recording for segment in data.segments.values()}
-    possible = {side for name in decoded for side in data.side_names(name)}
-    if strays := named & possible - tracks.keys():
+    possible = {side for name in recordings for side in data.side_names(name)}
+    if strays := named & possible - decoded.keys():
         raise InputError(
             f"{first_few(strays)}: no such side; in utt2spk and segments write CALL-A and CALL-B "
             "for the channels of a call, and a mono recording's own id"
         )
 
 
-def _split_call(data: DataDir, names: Sequence[str], audio_dir: Path) -> dict[str, _Track]:
+def _split_call(
+    data: DataDir, names: Sequence[str], dest: Path, find_speech: SpeechFinder | None
+) -> dict[str, _DecodedSide]:
     with open_call(data, names) as call, ExitStack() as stack:
-        paths = {name: copy_path(audio_dir, name, data) for name in call.columns}
+        paths = {name: copy_path(dest, name) for name in call.columns}
         files = {
             name: stack.enter_context(audio_writer(paths[name], call.rate, 1)) for name in paths
         }
@@ -101,30 +109,32 @@ def _split_call(data: DataDir, names: Sequence[str], audio_dir: Path) -> dict[st
                     files[name].write(np.ascontiguousarray(block[:, column]))
                 yield block
 
-        speech, duration_s = detect_speech(call.source, written(), call.rate)
+        speech, duration_s = detect_speech(call.source, written(), call.rate, find_speech)
     return {
-        name: _Track(paths[name], duration_s, speech[column], call.sides.get(name))
+        name: _DecodedSide(paths[name], duration_s, speech[column], call.sides.get(name))
         for name, column in call.columns.items()
     }
 
 
-def _detected(data: DataDir, tracks: dict[str, _Track]) -> dict[str, Segment]:
+def _detected(data: DataDir, decoded: dict[str, _DecodedSide]) -> dict[str, Segment]:
     segments = {}
-    for name, track in tracks.items():
+    for name, side_audio in decoded.items():
         speaker = data.segments[name].speaker if name in data.segments else UNKNOWN_SPEAKER + name
-        for start_s, end_s in track.speech:
+        for start_s, end_s in side_audio.speech:
             utterance = f"{speaker}-{name}-{round(start_s * 100):08d}"
             segments[utterance] = Segment(name, start_s, end_s, speaker)
-    if silent := [name for name, track in tracks.items() if not track.speech]:
+    if silent := [name for name, side_audio in decoded.items() if not side_audio.speech]:
         logger.warning("found no speech in %s", first_few(silent))
     return segments
 
 
-def _given(data: DataDir, tracks: dict[str, _Track]) -> dict[str, Segment]:
+def _given(data: DataDir, decoded: dict[str, _DecodedSide]) -> dict[str, Segment]:
     segments = {}
     for utterance, segment in data.segments.items():
-        if track := tracks.get(segment.recording):
-            if segment_overruns(segment, track.duration_s):
-                raise overrun_error(f"the segment {utterance}", segment.recording, track.duration_s)
-            segments[utterance] = segment._replace(end_s=min(segment.end_s, track.duration_s))
+        if side_audio := decoded.get(segment.recording):
+            if segment_overruns(segment, side_audio.duration_s):
+                raise overrun_error(
+                    f"the segment {utterance}", segment.recording, side_audio.duration_s
+                )
+            segments[utterance] = segment._replace(end_s=min(segment.end_s, side_audio.duration_s))
     return segments

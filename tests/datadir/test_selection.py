@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eend.datadir.directory import DataDir
-from eend.datadir.main_speakers import keep_main_speakers
+from eend.datadir.selection import keep_main_speakers
 from eend.turns import Turn
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from eend.datadir.audio import side_by_side
 from eend.datadir.directory import CHANNEL_LETTERS, DataDir, Side
-from eend.errors import InputError
-from eend.formats.atomic import file_stem
 from eend.formats.audio_decoder import Decoder, open_audio
 from eend.formats.audio_source import AudioSource
 
@@ -22,14 +20,6 @@ class Call(NamedTuple):
     blocks: Iterator[np.ndarray]
     columns: dict[str, int]
     sides: dict[str, Side]
-
-
-def copy_path(folder: Path, name: str, data: DataDir) -> Path:
-    """Where a recording's copy goes."""
-    path = folder.absolute() / f"{file_stem(name)}.flac"
-    if name in data.wavs and Path(data.audio(name).location).resolve() == path.resolve():
-        raise InputError(f"{path}: would be overwritten by its own copy; name another destination")
-    return path
 
 
 @contextmanager
@@ -64,7 +54,7 @@ def _listed_sides(decoders: dict[str, Decoder], sides: dict[str, Side]) -> Call:
         )
     picked = [_pick(decoders[name], columns[name]) for name in sides]
     columns = {name: index for index, name in enumerate(sides)}
-    return Call(first.source, first.rate, _side_by_side(picked), columns, sides)
+    return Call(first.source, first.rate, side_by_side(picked), columns, sides)
 
 
 def sides_of(decoder: Decoder) -> dict[str, Side]:
@@ -80,20 +70,4 @@ def _column(decoder: Decoder, side: Side) -> int:
 
 
 def _pick(decoder: Decoder, column: int) -> Iterator[np.ndarray]:
-    return (block[:, column] for block in decoder.blocks())
-
-
-def _side_by_side(streams: Sequence[Iterator[np.ndarray]]) -> Iterator[np.ndarray]:
-    """Mono streams as frames x channels; one that ends early goes on as silence."""
-    waiting = [np.empty(0, np.float32) for _ in streams]
-    while True:
-        waiting = [
-            rest if len(rest) else next(stream, rest)
-            for rest, stream in zip(waiting, streams, strict=True)
-        ]
-        count = min(filter(None, map(len, waiting)), default=0)
-        if not count:
-            return
-        silence = np.zeros(count, np.float32)
-        yield np.stack([rest[:count] if len(rest) else silence for rest in waiting], axis=1)
-        waiting = [rest[count:] for rest in waiting]
+    return (block[:, [column]] for block in decoder.blocks())

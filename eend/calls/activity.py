@@ -1,10 +1,11 @@
 """Speech activity on channels that each hold one speaker, with the others' echo discounted.
 
-A frame is speech if its level stands clear of both the channel's noise floor and the echo that
-the other channels would cause then. All levels are in dB, and all thresholds are relative.
+Speech is first found on each channel alone: by default, where the level stands clear of the noise
+floor. The echo rule then keeps only what also stands clear of the echo that the other channels
+would cause at that time. All levels are in dB, and all thresholds are relative.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import permutations
 
 import numpy as np
@@ -12,6 +13,9 @@ from scipy import ndimage, signal
 
 from eend.formats.audio_source import AudioSource
 from eend.turns import Interval, merge_intervals
+
+SpeechFinder = Callable[[np.ndarray, int], Iterable[Interval]]
+"""From one side's samples and their rate to its speech, in seconds. It may take echo for speech."""
 
 FRAME_S = 0.01
 MAX_PAUSE_S = 0.3
@@ -32,17 +36,32 @@ _ECHO_TAIL_FRAMES, _ECHO_DECAY_DB = 30, 1.0
 
 
 def detect_speech(
-    source: AudioSource, blocks: Iterable[np.ndarray], rate: int
+    source: AudioSource,
+    blocks: Iterable[np.ndarray],
+    rate: int,
+    find_speech: SpeechFinder | None = None,
 ) -> tuple[list[list[Interval]], float]:
-    """Each channel's speech and the length in seconds, from blocks of frames x channels."""
+    """Each channel's speech and the length in seconds, from blocks of frames x channels.
+
+    ``find_speech`` takes the place of the level detector. With it, the call is held in memory.
+    """
     hop = round(rate * FRAME_S)
+    blocks = list(blocks) if find_speech else blocks
     levels, num_samples = _levels(blocks, rate, hop)
-    duration_s = num_samples / rate
+    frame_s, duration_s = hop / rate, num_samples / rate
     if not levels.shape[1]:
         return [[] for _ in levels], duration_s
     floors = np.array([_noise_floor(level) for level in levels])
-    channels = zip(levels, floors, _echoes(source, levels, floors), strict=True)
-    speech = [_intervals(_speech_frames(*each), hop / rate, duration_s) for each in channels]
+    speech = []
+    for channel, echo in enumerate(_echoes(source, levels, floors)):
+        level = levels[channel]
+        if find_speech:
+            samples = np.concatenate([block[:, channel] for block in blocks])
+            starts = holds = _frames_inside(find_speech(samples, rate), len(level), frame_s)
+        else:
+            starts, holds = _loud_frames(level, floors[channel], echo)
+        frames = _without_echo(starts, holds, level, echo)
+        speech.append(_intervals(frames, frame_s, duration_s, 0.0 if find_speech else PADDING_S))
     return speech, duration_s
 
 
@@ -119,24 +138,41 @@ def _echo_delay(near: np.ndarray, far: np.ndarray) -> int:
     return max(lags, key=lambda lag: float(np.einsum("t,t", near[lag:], far[: len(far) - lag])))
 
 
-def _speech_frames(level: np.ndarray, floor: np.ndarray, echo: np.ndarray) -> np.ndarray:
-    """Runs of frames that stay over a low threshold and somewhere pass a high one."""
+def _frames_inside(intervals: Iterable[Interval], num_frames: int, frame_s: float) -> np.ndarray:
+    inside = np.zeros(num_frames, bool)
+    for start_s, end_s in intervals:
+        inside[max(round(start_s / frame_s), 0) : max(round(end_s / frame_s), 0)] = True
+    return inside
+
+
+def _loud_frames(
+    level: np.ndarray, floor: np.ndarray, echo: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The level detector: the frames loud enough to start speech, and those that can hold it."""
     starts = level > np.maximum(floor + _START_OVER_FLOOR_DB, echo + _START_OVER_ECHO_DB)
     if not starts.any():
-        return starts
+        return starts, starts
     speech_db = np.percentile(level[starts], 90)
-    starts &= level > speech_db - _START_UNDER_SPEECH_DB
-    holds = level > np.maximum(floor + _HOLD_OVER_FLOOR_DB, echo + _HOLD_OVER_ECHO_DB)
-    holds &= level > speech_db - _HOLD_UNDER_SPEECH_DB
-    runs, _ = ndimage.label(holds)
-    return np.isin(runs, np.flatnonzero(np.bincount(runs[starts]) >= _MIN_LOUD_FRAMES))
+    holds = level > np.maximum(floor + _HOLD_OVER_FLOOR_DB, speech_db - _HOLD_UNDER_SPEECH_DB)
+    return starts & (level > speech_db - _START_UNDER_SPEECH_DB), holds
 
 
-def _intervals(speech: np.ndarray, frame_s: float, duration_s: float) -> list[Interval]:
+def _without_echo(
+    starts: np.ndarray, holds: np.ndarray, level: np.ndarray, echo: np.ndarray
+) -> np.ndarray:
+    """The echo rule: runs of ``holds`` that stay above the echo, with ``starts`` well above it."""
+    runs, _ = ndimage.label(holds & (level > echo + _HOLD_OVER_ECHO_DB))
+    loud_runs = runs[starts & (level > echo + _START_OVER_ECHO_DB)]
+    return np.isin(runs, np.flatnonzero(np.bincount(loud_runs) >= _MIN_LOUD_FRAMES))
+
+
+def _intervals(
+    speech: np.ndarray, frame_s: float, duration_s: float, padding_s: float
+) -> list[Interval]:
     edges = np.flatnonzero(np.diff(speech, prepend=False, append=False)) * frame_s
     joined = merge_intervals(map(tuple, edges.reshape(-1, 2).tolist()), MAX_PAUSE_S)
     return [
-        (round(max(start_s - PADDING_S, 0.0), 3), round(min(end_s + PADDING_S, duration_s), 3))
+        (round(max(start_s - padding_s, 0.0), 3), round(min(end_s + padding_s, duration_s), 3))
         for start_s, end_s in joined
         if end_s - start_s >= MIN_SPEECH_S
     ]

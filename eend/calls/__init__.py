@@ -1,0 +1,1 @@
+"""Calls with a speaker on each channel: finding each side's speech, and mixing the sides."""

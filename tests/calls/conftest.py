@@ -1,0 +1,3 @@
+from tests.datadir.conftest import folder, talk
+
+__all__ = ["folder", "talk"]
