@@ -29,9 +29,11 @@ configured=(--train-config "$train_config" --set "$set")
 held=$dir/data/adapt_held
 
 eend validate-data --need labels --audio skip -- "$data" >/dev/null
-own() { eend config "${settings[@]}" "--model=$model" --get "$1"; }
-num_speakers=$(own model.num_speakers)
-sample_rate=$(own features.sample_rate)
+values=$(eend config "${settings[@]}" "--model=$model" --get=model.{num_speakers,output} \
+  --get=features.sample_rate)
+read -r num_speakers output sample_rate <<<"${values//$'\n'/ }"
+[[ $output != embedding ]] || num_speakers=0 # it takes any number
+hold experiment "$dir"
 "$steps/hold_out.sh" "${jobs[@]}" --fraction "$hold_out" --max-speakers "$num_speakers" \
   --sample-rate "$sample_rate" -- "$data" "$dir/data/adapt"
 for part in train held; do
@@ -50,7 +52,6 @@ echo "The model is $dir/model.safetensors. On the held-out recordings, which it 
 for when in before after; do
   "$steps/report.sh" --cmd "$cmd" --exp "$dir" --label "$when" -- "$held" "$dir/$when"
 done
-der() { tail -n 1 "$dir/$1/score.txt" | tr -d . | grep -Eo '[0-9]+' | head -n 1; }
-if ((10#$(der after) >= 10#$(der before))); then
-  echo "Adapting did not help here: keep the model that you had, or label more recordings."
-fi
+echo
+eend score -- "$held" "$dir"/{before,after}/rttm
+echo "Unless the difference is below zero, keep the model that you had, or label more recordings."

@@ -17,34 +17,8 @@ read -ra _changes <<<"${set:-}"
 settings=(${train_config:+"--config=$train_config"})
 for _change in "${_changes[@]}"; do settings+=("--set=$_change"); done
 
-checking_only() { [[ ${EEND_CHECK_ONLY:-} == true ]]; }
-
-# begin_step STAMP [--value NAME=TEXT | --input NAME=PATH]...
-# Exits if the results are up to date. Unless they were begun with the same settings and can be
-# resumed, calls the step's function discard, if it has one.
-begin_step() {
-  _stamp=$1
-  local fresh=true changes status=0 results=${1%/.stamp}
-  results=${results%.stamp}
-  [[ -e $results ]] || rm -f -- "$_stamp"
-  changes=$(eend stamp check "${@:2}" -- "$_stamp") || status=$?
-  case $status in
-    0) checking_only || echo "$results is up to date" && exit 0 ;;
-    3) [[ -e $_stamp ]] && fresh=false ;;
-    4) checking_only || echo "$results is made again: $changes" ;;
-    *) exit "$status" ;;
-  esac
-  if checking_only; then
-    [[ $status == 3 && $fresh == true && -e $results ]] && exit 0 # the user's own
-    [[ $status == 3 ]] && die "$results is missing or unfinished; start from an earlier --stage"
-    die "$results is out of date ($changes); repeat the options it was made with," \
-      "or start from an earlier --stage"
-  fi
-  if $fresh && declare -F discard >/dev/null; then discard; fi
-  eend stamp begin "${@:2}" -- "$_stamp"
-}
-
-end_step() { eend stamp finish -- "$_stamp"; }
+# shellcheck source=steps/holding.sh
+. "$(dirname "$0")/holding.sh"
 
 # limit_jobs DATA: lowers nj to the number of recordings.
 limit_jobs() {
@@ -55,6 +29,8 @@ limit_jobs() {
   ((nj >= 1)) || die "--nj must be at least 1"
   ((nj <= count)) || nj=$count
 }
+
+absolute_path() { if [[ $1 == /* ]]; then echo "$1"; else echo "$PWD/$1"; fi; }
 
 # show_log LOG: what the command said, without the launcher's header and footer.
 show_log() { grep -v -e '^#' -e '^$' "$1" || true; }

@@ -8,6 +8,7 @@
 #   --set "SECTION.KEY=V ..." changes to it
 #   --model FILE              compute this model's features instead; may be "bundled"
 #   --compress true           a byte a value, not four
+#   --store DIR               keep the results there, shared with other experiments, and make FEATS a link
 #   --nj N, --cmd CMD         jobs (2), and the launcher
 set -euo pipefail
 
@@ -16,24 +17,21 @@ set=
 model=
 compress=false
 nj=2
+store=
 cmd=run.py
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
 (($# == 2)) || usage_error
-data=$1 feats=$2
-[[ ! $data -ef $feats ]] || die "$feats: is the data directory; keep features in one of their own"
+data=$1
 
-features=$(eend config "${settings[@]}" ${model:+"--model=$model"} --get features)
-mapfile -t values <<<"${features//: /=}"
-options=("${values[@]/#/--set=features.}")
+options=("${settings[@]}" ${model:+"--model=$model"})
 if $compress; then options+=(--compress); fi
 
-discard() { rm -f -- "$feats"/{features.json,part.*.json,feats.*.ark,labels.*.ark}; }
 limit_jobs "$data"
-begin_step "$feats/.stamp" "${values[@]/#/--value=}" --value "compress=$compress" --input "data=$data"
-
-"${launcher[@]}" "JOB=1:$nj" "$feats/log/make_feats.JOB.log" \
-  eend make-feats "${options[@]}" --resume --job "JOB/$nj" -- "$data" "$feats"
-eend make-feats "${options[@]}" --merge "$nj" -- "$data" "$feats"
+begin_step features "$2" --log log/make_feats --input "data=$data" --value "compress=$compress" \
+  --section features "${settings[@]}" ${model:+"--settings-of=$model"}
+"${launcher[@]}" "JOB=1:$nj" "$dest/log/make_feats.JOB.log" \
+  eend make-feats "${options[@]}" --resume --job "JOB/$nj" -- "$data" "$dest"
+eend make-feats "${options[@]}" --merge "$nj" -- "$data" "$dest"
 end_step

@@ -7,6 +7,7 @@
 #   --exp DIR     show the curves of DIR/train and DIR/adapt in the report
 #   --label TEXT  starts the printed line (default: DATA)
 #   --collar S, --region union|reference   as for steps/score_der.sh
+#   --by-num-speakers true   also print a row for each number of speakers
 #   --cmd CMD     the launcher
 set -euo pipefail
 
@@ -14,6 +15,7 @@ exp=
 label=
 collar=0.25
 region=
+by_num_speakers=false
 cmd=run.py
 
 # shellcheck source=steps/common.sh
@@ -25,7 +27,12 @@ options=("--collar=$collar" ${region:+"--region=$region"} "--report=$dir/report.
 for history in "$exp"/{train,adapt}/history.jsonl; do
   [[ -z $exp || ! -s $history ]] || options+=("--history=$history")
 done
-"${launcher[@]}" "$dir/log/score.log" "$(dirname "$0")/score_der.sh" "${options[@]}" "$data" "$dir/rttm"
-show_log "$dir/log/score.log" >"$dir/.score.txt"
-mv -- "$dir/.score.txt" "$dir/score.txt"
+if $by_num_speakers; then options+=(--by-num-speakers); fi
+
+hold report "$dir" --log log/score
+"${launcher[@]}" "$dir/log/score.log" eend score "${options[@]}" -- "$data" "$dir/rttm"
+show_log "$dir/log/score.log" >"$dir/.cb-eend/score.txt"
+mv -- "$dir/.cb-eend/score.txt" "$(readlink -f -- "$dir/score.txt")"
 echo "${label:-$data}: $(tail -n 1 "$dir/score.txt")"
+if $by_num_speakers; then sed -n '/^speakers /,/^all /p' "$dir/score.txt"; fi
+end_step

@@ -6,11 +6,13 @@
 #
 # See eend segment --help for what CALLS may hold.
 #   --skip-bad true     name unreadable calls and go on without them
+#   --store DIR         keep the results there, shared with other experiments, and make SIDES a link
 #   --nj N, --cmd CMD   jobs (2), and the launcher
 set -euo pipefail
 
 skip_bad=false
 nj=2
+store=
 cmd=run.py
 
 # shellcheck source=steps/common.sh
@@ -18,8 +20,7 @@ cmd=run.py
 # shellcheck source=steps/call_jobs.sh
 . "$(dirname "$0")/call_jobs.sh"
 (($# == 2)) || usage_error
-[[ ! $1 -ef $2 ]] || die "$2: is the source too; name another destination"
 
-begin_step "$2/.stamp" --input "calls=$1"
-run_on_calls "$1" "$2" eend segment
+begin_step calls "$2" --log log/segment --input "calls=$1"
+run_on_calls "$1" eend segment
 end_step

@@ -15,7 +15,9 @@
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --seed N
 #   --write-audio true   also write FLAC files and a wav.scp, which no other step needs
+#   --sample-rate HZ     of those files (8000)
 #   --sides true         write them with a speaker on each channel, as a call is recorded
+#   --store DIR          keep the results there, shared with other experiments, and make DEST a link
 #   --nj N, --cmd CMD    jobs that write audio (2), and the launcher
 set -euo pipefail
 
@@ -32,14 +34,16 @@ rirs=
 turns=
 seed=0
 write_audio=false
+sample_rate=8000
 sides=false
 nj=2
+store=
 cmd=run.py
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
 (($# == 2)) || usage_error
-speech=$1 dest=$2
+speech=$1
 
 size=--num=$num
 [[ -z $hours ]] || size=--hours=$hours
@@ -52,7 +56,9 @@ if [[ $kind == S? ]]; then
 else
   options+=("--duration=$duration")
 fi
-begin_step "$dest/.stamp" "${options[@]/#--/--value=}" --value "write-audio=$write_audio${rendering[*]}" \
+values=("${options[@]/#--/--value=}" "--value=write-audio=$write_audio${rendering[*]}")
+if $write_audio; then values+=("--value=sample-rate=$sample_rate"); fi
+begin_step simulated "$2" --log log/simulate --log log/render "${values[@]}" \
   --input "speech=$speech" --input "noise=$noise" --input "rirs=$rirs" --input "turns=$turns" \
   --input "music=$music"
 
@@ -63,6 +69,6 @@ show_log "$dest/log/simulate.log"
 if $write_audio; then
   limit_jobs "$dest"
   "${launcher[@]}" "JOB=1:$nj" "$dest/log/render.JOB.log" \
-    eend render "${rendering[@]}" --job "JOB/$nj" -- "$dest"
+    eend render "${rendering[@]}" --sample-rate "$sample_rate" --job "JOB/$nj" -- "$dest"
 fi
 end_step

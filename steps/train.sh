@@ -43,7 +43,7 @@ if $online; then
 else
   options+=("${data[@]/#/--train=}")
 fi
-if ((num_gpus > 0)); then launcher+=(--gpu "$num_gpus") nj=$num_gpus; fi
+if ((num_gpus > 0)); then launcher+=(--gpu "$num_gpus") nj=$num_gpus options+=(--device=cuda); fi
 if ((num_nodes > 1)); then launcher+=(--nodes "$num_nodes"); fi
 
 # Bad input is found here, not after a wait in a cluster's queue.
@@ -53,6 +53,7 @@ if ((status == 0)); then checking_only || echo "$exp is up to date"; fi
 ((status == 3)) || exit "$status"
 if checking_only; then die "$exp is missing or unfinished; start from an earlier --stage"; fi
 
+hold training "$exp" --log log/train --log log/earlier
 log=$exp/log/train.log
 mkdir -p -- "$exp/log"
 [[ ! -s $log ]] || cat -- "$log" >>"$exp/log/earlier.log"

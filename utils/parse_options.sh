@@ -3,6 +3,7 @@
 # the remaining arguments are left in "$@". Values are never evaluated.
 #
 #   A default of true or false takes only those; a default that is a number takes only numbers.
+#   An option whose default is an array may be repeated; each value that is not empty is added.
 #   --config FILE  sources a shell file first, so that the other options override it.
 #   --help         prints the comment block at the top of the calling script.
 #
@@ -34,13 +35,18 @@ _option_error() {
 }
 
 # Locals start with an underscore, which no option can, so that they hide none of the caller's.
+_is_array() { [[ $(declare -p -- "$1" 2>/dev/null) == 'declare -a'* ]]; }
+
 _check_option() {
   local _name=${1#--} _number='^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$'
   _name=${_name//-/_}
-  [[ $_name =~ ^[[:lower:]][[:lower:][:digit:]_]*$ && ${!_name+set} ]] ||
+  if ! [[ $_name =~ ^[[:lower:]][[:lower:][:digit:]_]*$ ]] || ! { [[ ${!_name+set} ]] || _is_array "$_name"; }; then
     _option_error "unknown option $1"
+  fi
   (($# == 2)) || _option_error "$1 needs a value"
-  if [[ $_name =~ ^(stage|stop_stage|nj)$ ]]; then # these go into shell arithmetic
+  if _is_array "$_name"; then
+    return
+  elif [[ $_name =~ ^(stage|stop_stage|nj)$ ]]; then # these go into shell arithmetic
     [[ $2 =~ ^-?(0|[1-9][0-9]*)$ ]] || _option_error "$1 takes a whole number, not '$2'"
   elif [[ ${!_name} =~ ^(true|false)$ ]]; then
     [[ $2 =~ ^(true|false)$ ]] || _option_error "$1 takes true or false, not '$2'"
@@ -72,6 +78,13 @@ while [[ ${1:-} == --* || ${1:-} == -h ]]; do
   shift 2
 done
 for ((_option = 0; _option < ${#_option_names[@]}; _option++)); do
-  printf -v "${_option_names[_option]//-/_}" %s "${_option_values[_option]}"
+  _option_name=${_option_names[_option]//-/_}
+  if _is_array "$_option_name"; then
+    [[ ${_option_values[_option]} ]] || continue
+    _option_all="${_option_name}[@]"
+    _option_old=(${!_option_all+"${!_option_all}"})
+    _option_name+="[${#_option_old[@]}]"
+  fi
+  printf -v "$_option_name" %s "${_option_values[_option]}"
 done
-unset _option _option_file _option_names _option_values
+unset _option _option_all _option_file _option_name _option_old _option_names _option_values

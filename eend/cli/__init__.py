@@ -42,7 +42,7 @@ COMMANDS = {
     "tune": "choose the threshold and median filter on validation data",
     "decode": "turn posteriors into an RTTM",
     "config": "print a configuration with every default filled in",
-    "stamp": "record or check what a step's results were made from",
+    "step": "hold a step's results, and say whether they are up to date",
 }
 
 

@@ -8,9 +8,9 @@ example: eend make-feats --config conf/CB.yaml data/S1 feats/S1
 import argparse
 from pathlib import Path
 
-from eend.cli.arguments import add_config, add_job, bounded
+from eend.cli.arguments import add_config, add_job, bounded, model_file
+from eend.cli.config import chosen_config
 from eend.features.directory import merge_parts, read_part
-from eend.formats.settings import read_config
 from eend.limits import MAX_JOBS
 from eend.outputs.kinds import FEATURES
 from eend.outputs.owner import WHOLE, claim
@@ -18,6 +18,7 @@ from eend.outputs.owner import WHOLE, claim
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config(parser)
+    parser.add_argument("--model", type=model_file, help="compute this model's features instead")
     add_job(parser)
     parser.add_argument(
         "--merge", type=bounded(int, 1, MAX_JOBS), metavar="N", help="join N shares"
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    config = read_config(args.config, args.set).features
+    config = chosen_config(args, args.model).features
     share = WHOLE if args.merge else args.job
     with claim(args.dest, FEATURES, [args.source], share) as folder:
         if not args.merge and not (args.resume and read_part(folder, share, config)):

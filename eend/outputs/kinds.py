@@ -62,6 +62,7 @@ PICTURE = FileKind(
     "a plot",
     lambda path: contains(path, rb"^(\x89PNG|%PDF|<\?xml)") and contains(path, rb"matplotlib\.org"),
 )
+SCORES = FileKind("a table of scores", lambda path: contains(path, rb"DER .*recordings?;"))
 LOG = FileKind("a job's log", lambda path: contains(path, rb"(?m)^# Started at "))
 
 

@@ -53,10 +53,13 @@ class Record:
         with self._journal.open("a") as journal:
             journal.write(json.dumps([VERSION, name, *entry]) + "\n")
 
-    def adopt(self, names: Iterable[str]) -> None:
-        """Enter files as they are now, without reading them."""
+    def adopt(self, names: Iterable[str], is_certain: bool = True) -> None:
+        """Enter files as they are now, without reading them. Uncertain ones count as changed."""
         states = {name: (self.folder / name).stat() for name in names}
-        adopted = {name: [Entry(s.st_size, s.st_mtime_ns, None)] for name, s in states.items()}
+        adopted = {
+            name: [Entry(s.st_size if is_certain else -1, s.st_mtime_ns, None)]
+            for name, s in states.items()
+        }
         self.entries |= adopted
         self._write(adopted)
 

@@ -23,6 +23,8 @@
 #   --num-train N, --num-valid N    mixtures in each simulated set (100000, 500)
 #   --beta S, --seed N, --compress true
 # Model:
+#   --calls WHICH        two-speaker (default), or all calls of both parts, reported by number of
+#                        speakers; that needs a model for any number, such as bundled
 #   --model NAME         SA, TB, CB (default), or bundled: no training, and only CALLHOME is needed
 #   --train-config YAML  in place of conf/NAME.yaml
 #   --set "SECTION.KEY=VALUE ..."    changes to it
@@ -54,6 +56,7 @@ num_valid=500
 beta=2
 seed=0
 compress=false
+calls=two-speaker
 model=CB
 train_config=
 set=
@@ -78,8 +81,7 @@ cd "$(dirname "$0")"
 # shellcheck source=egs/callhome/local/choices.sh
 . ./local/choices.sh
 
-cpu=(--nj "$nj" --cmd "$train_cmd")
-training=(--cmd "$cuda_cmd" --num-gpus "$num_gpus" --num-nodes "$num_nodes" "${configured[@]}")
+open_experiment
 
 if at_stage 0 data; then
   # shellcheck source=egs/callhome/local/data.sh
@@ -90,9 +92,9 @@ make_set() { # train|valid KIND COUNT
   local speech=$data/$1_speech
   [[ $1_$2 != train_S0 ]] || speech=$data/all_speech
   case $2 in
-    S?) steps/simulate.sh "${cpu[@]}" --kind "$2" --num "$3" --beta "$beta" --seed "$seed" \
+    S?) steps/simulate.sh "${making[@]}" --kind "$2" --num "$3" --beta "$beta" --seed "$seed" \
       --noise "$data/musan" --rirs "$data/rirs" -- "$speech" "$data/$1_$2" ;;
-    R?) steps/label_calls.sh "${cpu[@]}" --kind "$2" -- "$data/$1_sides" "$data/$1_$2" ;;
+    R?) steps/label_calls.sh "${making[@]}" --kind "$2" -- "$data/$1_sides" "$data/$1_$2" ;;
   esac
 }
 if $trains && at_stage 1 "simulation and real calls"; then
@@ -101,41 +103,29 @@ if $trains && at_stage 1 "simulation and real calls"; then
 fi
 
 if at_stage 2 features; then
-  for name in "${kinds[@]/#/train_}" ${kinds[0]:+"valid_${kinds[0]}"} callhome_part1; do
-    steps/make_feats.sh "${cpu[@]}" "${features[@]}" --compress "$compress" -- "$data/$name" "$feats/$name"
+  for name in "${kinds[@]/#/train_}" ${kinds[0]:+"valid_${kinds[0]}"} "callhome_$part1"; do
+    steps/make_feats.sh "${extracting[@]}" "${features[@]}" -- "$data/$name" "$feats/$name"
   done
 fi
 
-if $trains && at_stage 3 training; then
-  steps/train.sh "${training[@]}" --valid "$feats/valid_${kinds[0]}" \
-    -- "${kinds[@]/#/"$feats"/train_}" "$exp/train"
-fi
-
-if $trains && at_stage 4 averaging; then
-  steps/average.sh --cmd "$train_cmd" "${configured[@]}" -- "$exp/train" "$trained"
-fi
+if $trains; then train_stages --valid "$feats/valid_${kinds[0]}" -- "${kinds[@]/#/"$feats"/train_}"; fi
 
 # Part 2 is first read in stage 7: the epochs and the decoding are fixed beforehand.
-if at_stage 5 adaptation; then
-  steps/train.sh "${training[@]}" --init "$trained" -- "$feats/callhome_part1" "$exp/adapt"
-fi
+adapt_stages "$trained" -- "$feats/callhome_$part1"
 
-if at_stage 6 averaging; then
-  steps/average.sh --cmd "$train_cmd" "${configured[@]}" --section adaptation -- "$exp/adapt" "$adapted"
-fi
-
-if at_stage 7 inference; then
-  steps/infer.sh --nj "$nj" --cmd "$decode_cmd" -- "$trained" "$data/callhome_part2" "$exp/unadapted"
-  steps/infer.sh --nj "$nj" --cmd "$decode_cmd" -- "$adapted" "$data/callhome_part2" "$exp/adapted"
-fi
+add_test unadapted "$trained" "$data/callhome_$part2" "$exp/unadapted"
+add_test adapted "$exp/adapted.safetensors" "$data/callhome_$part2" "$exp/adapted"
+if at_stage 7 inference; then infer_tests; fi
 
 if at_stage 8 scoring; then
-  echo "Published figures, not from this run:"
-  grep '^|' RESULTS.md
-  echo "This run, on $(grep -c . "$data/callhome_part2/wav.scp") calls of part 2 (the standard list" \
-    "has 148); the model is $adapted:"
-  for result in unadapted adapted; do
-    steps/report.sh --cmd "$decode_cmd" --exp "$exp" --label "$result" --collar 0.25 --region reference \
-      -- "$data/callhome_part2" "$exp/$result"
-  done
+  scoring=(--collar 0.25 --region reference) standard_size=148
+  if [[ $calls == all ]]; then
+    scoring+=(--by-num-speakers true) standard_size=250
+  else
+    echo "Published figures, not from this run:"
+    grep '^|' RESULTS.md
+  fi
+  echo "This run, on $(grep -c . "$data/callhome_$part2/wav.scp") calls of part 2 (the standard list" \
+    "has $standard_size); the model is $exp/adapted.safetensors:"
+  score_tests "${scoring[@]}"
 fi

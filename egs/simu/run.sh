@@ -17,7 +17,8 @@
 #   --noise DIR, --music DIR, --rirs DIR
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --adapt-set DIR      labelled conversations to adapt on (default: simulated ones)
-#   --test-set DIR       labelled conversations to test on, besides the simulated ones
+#   --adapt-valid DIR    those to validate that and to tune on (default: a quarter of --adapt-set)
+#   --test-set [NAME=]DIR    labelled conversations to test on, besides simulated ones; repeatable
 #   --librispeech DIR    the speech, or with --train-speech what S0 adds to it
 #   --librispeech-parts "TRAIN[,TRAIN...] VALID TEST", --download true, --url MIRROR
 # Simulation:
@@ -33,6 +34,7 @@
 #   --set "SECTION.KEY=VALUE ..."    changes to it
 #   --adapt false        skip stages 5 and 6: tune and test the averaged model
 #   --tune false         keep the configured threshold and median filter
+#   --collar S           for tuning and scoring (0.25)
 # Places and jobs:
 #   --dir DIR            holds data/, feats/ and exp/ (default: the recipe's folder)
 #   --tag NAME           the experiment's name (default: MODEL_SET)
@@ -51,7 +53,8 @@ music=
 rirs=
 turns=
 adapt_set=
-test_set=
+adapt_valid=
+test_set=()
 librispeech=
 librispeech_parts="train-clean-100 dev-clean test-clean"
 download=false
@@ -73,6 +76,7 @@ train_config=
 set=
 adapt=true
 tune=true
+collar=0.25
 dir=
 tag=
 nj=2
@@ -85,7 +89,8 @@ num_nodes=1
 # shellcheck source=steps/stages.sh
 . "$(dirname "$0")/steps/stages.sh"
 absolute train_speech valid_speech test_speech extra_speech calls noise music rirs turns adapt_set \
-  test_set librispeech train_config dir
+  adapt_valid librispeech train_config dir
+started_in=$PWD
 cd "$(dirname "$0")"
 # shellcheck source=egs/simu/path.sh
 . ./path.sh
@@ -94,10 +99,7 @@ cd "$(dirname "$0")"
 # shellcheck source=egs/simu/local/choices.sh
 . ./local/choices.sh
 
-cpu=(--nj "$nj" --cmd "$train_cmd")
-gpu=(--cmd "$cuda_cmd" --num-gpus "$num_gpus" --num-nodes "$num_nodes")
-decoding=(--nj "$nj" --cmd "$decode_cmd")
-configured=(--train-config "$train_config" --set "$set")
+open_experiment
 
 if at_stage 0 data; then
   # shellcheck source=egs/simu/local/data.sh
@@ -109,14 +111,14 @@ sounds=(--noise "${noise:+$data/noise}" --music "${music:+$data/music}"
 simulate() { # KIND COUNT SPEECH NAME [OPTION...]
   local shortest=$min_utt_len
   [[ $1 == S? ]] || shortest=
-  steps/simulate.sh "${cpu[@]}" "${sounds[@]}" --kind "$1" --num "$2" --beta "$beta" \
+  steps/simulate.sh "${making[@]}" "${sounds[@]}" --kind "$1" --num "$2" --beta "$beta" \
     --min-utt-len "$shortest" --num-speakers "$num_speakers" --seed "$seed" \
-    --write-audio "$write_audio" "${@:5}" -- "$data/$3" "$data/$4"
+    --write-audio "$write_audio" --sample-rate "$sample_rate" "${@:5}" -- "$data/$3" "$data/$4"
 }
 if at_stage 1 simulation; then
   for kind in "${train_kinds[@]}"; do
     case $kind in
-      R?) steps/label_calls.sh "${cpu[@]}" --kind "$kind" -- "$data/sides" "$data/train_$kind" ;;
+      R?) steps/label_calls.sh "${making[@]}" --kind "$kind" -- "$data/sides" "$data/train_$kind" ;;
       S0) simulate S0 "$num_train" all_speech train_S0 --hours "$train_hours" ;;
       *) simulate "$kind" "$num_train" train_speech "train_$kind" --hours "$train_hours" ;;
     esac
@@ -135,48 +137,36 @@ fi
 
 if at_stage 2 features; then
   for name in $(printf '%s\n' "${train_kinds[@]/#/train_}" "valid_$valid_kind" "${adaptation_sets[@]}" | sort -u); do
-    steps/make_feats.sh "${cpu[@]}" "${configured[@]}" --compress "$compress" -- "$data/$name" "$feats/$name"
+    steps/make_feats.sh "${extracting[@]}" "${configured[@]}" -- "$data/$name" "$feats/$name"
   done
 fi
 
-if at_stage 3 training; then
-  sources=("${train_kinds[@]/#/"$feats"/train_}")
-  [[ $train_set != online ]] || sources=(--online true "${sounds[@]}" "$data/train_speech")
-  steps/train.sh "${gpu[@]}" "${configured[@]}" --valid "$feats/valid_$valid_kind" \
-    "${sources[@]}" "$exp/train"
-fi
-
-if at_stage 4 averaging; then
-  steps/average.sh --cmd "$train_cmd" "${configured[@]}" -- "$exp/train" "$exp/trained.safetensors"
-fi
-
-if $adapt && at_stage 5 adaptation; then
-  steps/train.sh "${gpu[@]}" "${configured[@]}" --init "$exp/trained.safetensors" \
-    --valid "$feats/$held" -- "${adapted_on[@]/#/"$feats"/}" "$exp/adapt"
-fi
-
+sources=("${train_kinds[@]/#/"$feats"/train_}")
+[[ $train_set != online ]] || sources=(--online true "${sounds[@]}" "$data/train_speech")
+train_stages --valid "$feats/valid_$valid_kind" "${sources[@]}"
 final=$exp/trained.safetensors
-if $adapt; then final=$exp/adapted.safetensors; fi
-if $adapt && at_stage 6 averaging; then
-  steps/average.sh --cmd "$train_cmd" "${configured[@]}" --section adaptation -- "$exp/adapt" "$final"
+
+if $adapt; then
+  adapt_stages "$final" --valid "$feats/$held" -- "${adapted_on[@]/#/"$feats"/}"
+  final=$exp/adapted.safetensors
 fi
 
-tests=("$data/test_conversations" ${test_set:+"$test_set"})
-results=("$exp/test_conversations" ${test_set:+"$exp/test_set"})
+untuned=$final
+if $tune; then final=$exp/tuned.safetensors; fi
+add_test conversations "$final" "$data/test_conversations" "$exp/test_conversations"
+for index in "${!test_names[@]}"; do
+  add_test "${test_names[index]}" "$final" "${test_set[index]}" "$exp/test_${test_names[index]}"
+done
+
 if at_stage 7 inference; then
   if $tune; then
-    steps/tune.sh "${decoding[@]}" -- "$final" "$data/$held" "$exp/$held" "$exp/tuned.safetensors"
-    final=$exp/tuned.safetensors
+    steps/tune.sh "${decoding[@]}" --collar "$collar" -- "$untuned" "$data/$held" "$exp/$held" "$final"
   fi
-  for index in "${!tests[@]}"; do
-    steps/infer.sh "${decoding[@]}" -- "$final" "${tests[index]}" "${results[index]}"
-  done
+  infer_tests
 fi
 
 if at_stage 8 scoring; then
-  echo "The model is $final; each test's folder has a report.html."
+  echo "The model is $final; each test has a report in $exp/test_NAME/report.html."
   [[ $corpus != synthetic ]] || echo "These are synthetic voices: they show the plumbing, not accuracy."
-  for index in "${!tests[@]}"; do
-    steps/report.sh --cmd "$decode_cmd" --exp "$exp" -- "${tests[index]}" "${results[index]}"
-  done
+  score_tests --collar "$collar"
 fi

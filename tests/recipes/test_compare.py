@@ -24,7 +24,7 @@ def command(voices, conversations, eend, tmp_path):
 
 def test_a_run_gets_its_row_and_is_not_trained_twice(command, eend, tmp_path):
     run(*command, "--runs=CB_S1+R2")
-    exp, data = tmp_path / "my work/exp/own", tmp_path / "my work/data/own"
+    exp, data = tmp_path / "my work/exp/own", tmp_path / "my work/exp/own/tests/data"
     table = (exp / "table.md").read_text()
     assert re.findall(r"^\| `(.*)` \| (\S+)", table, re.M) == [("CB_S1+R2", "S1+R2*")]
     assert "stand-ins" in table

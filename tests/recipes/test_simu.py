@@ -39,7 +39,7 @@ def test_own_data_under_a_name_that_a_shell_would_misread(voices, conversations,
     printed = run(RUN, *options, *FEW, *quick, "--adapt-hard=true", cwd=odd)
     assert re.search(r"adapt_alone: 1 recordings, \S+ hours, 1 speakers", printed)
     assert "adapt_similar" in (odd / "work/exp/own/tiny_S1/adapt/log/train.log").read_text()
-    assert printed.splitlines()[-1].startswith(f"{calls}: DER ")
+    assert printed.splitlines()[-1].startswith("calls: DER ")
     assert not [*tmp_path.rglob("ran"), *RUN.parent.glob("ran")]
 
 
@@ -53,7 +53,7 @@ def test_changed_audio_is_not_mixed_with_old_results(eend, tmp_path):
     before = (tmp_path / "feats/features.json").read_text()
     for audio in tmp_path.glob("v/audio/train*"):
         soundfile.write(audio, soundfile.read(audio)[0] / 2, 8000)
-    assert "is made again: data was" in run(step[0], "--nj=1", *step[2:])
+    assert "is made again: the data changed" in run(step[0], "--nj=1", *step[2:])
     assert (tmp_path / "feats/features.json").read_text() != before
     assert [path.name for path in tmp_path.glob("feats/feats.*.ark")] == ["feats.1.ark"]
 
@@ -104,7 +104,7 @@ def test_s0_adds_librispeech(voices, tmp_path):
     options = f"--train-speech={voices / 'train'}", f"--librispeech={tmp_path}", "--train-set=S0"
     parts = "--librispeech-parts=train-clean-100 dev-clean dev-clean"
     run(RUN, *options, parts, *FEW, "--write-audio=true", "--stop-stage=1", "--dir", tmp_path)
-    data = tmp_path / "data/own"
+    data = tmp_path / "exp/own/fast_S0/data"
     speakers = [set(read_table(data / name / "spk2utt")) for name in ("train_speech", "all_speech")]
     assert speakers[0] < speakers[1]
     assert len(read_table(data / "train_S0/wav.scp")) == 3

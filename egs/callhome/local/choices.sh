@@ -4,10 +4,17 @@
 check_stages
 [[ $num_train$num_valid =~ ^[0-9]+$ ]] || die "--num-train and --num-valid take whole numbers"
 
+case $calls in
+  two-speaker) suffix= ;;
+  all) suffix=_all ;;
+  *) die "--calls $calls: choose two-speaker or all" ;;
+esac
+part1=part1$suffix part2=part2$suffix
+
 if [[ $model == bundled ]]; then
   [[ -z $train_set ]] || die "--model bundled is trained already; leave out --train-set"
   trains=false kinds=()
-  : "${train_config:=steps/adapt.yaml}" "${tag:=bundled}"
+  : "${train_config:=steps/adapt.yaml}" "${tag:=bundled$suffix}"
 else
   : "${train_set:=S1+R2}"
   [[ $train_set =~ ^(S[012]|R[12])(\+(S[012]|R[12]))*$ ]] ||
@@ -15,18 +22,20 @@ else
   trains=true
   IFS=+ read -ra kinds <<<"$train_set"
   [[ $train_config || -f conf/$model.yaml ]] || die "--model $model: choose SA, TB, CB or bundled"
-  : "${train_config:=conf/$model.yaml}" "${tag:=$(basename "${train_config%.*}")_$train_set}"
+  : "${train_config:=conf/$model.yaml}" "${tag:=$(basename "${train_config%.*}")_$train_set$suffix}"
 fi
 
-configured=(--train-config "$train_config" --set "$set")
-features=("${configured[@]}")
+features=(--train-config "$train_config" --set "$set")
 read -ra changes <<<"$set"
 changes=("--config=$train_config" "${changes[@]/#/--set=}")
 $trains || features=(--model bundled) changes+=(--model=bundled)
-num_bins=$(eend config "${changes[@]}" --get features.num_bins)
+values=$(eend config "${changes[@]}" --get=features.num_bins --get=model.output)
+read -r num_bins output <<<"${values//$'\n'/ }"
+[[ $calls != all || $output == embedding ]] ||
+  die "--calls all needs a model for any number of speakers (model.output embedding); try --model bundled"
 
 root=${dir:+$dir/}
 : "${downloads:=${root}downloads}"
-data=${root}data exp=${root}exp/$tag
-feats=${root}feats/mel$num_bins trained=$exp/trained.safetensors adapted=$exp/adapted.safetensors
-$trains || feats=${root}feats/bundled trained=bundled
+data_store=${root}data exp=${root}exp/$tag
+feats_store=${root}feats/mel$num_bins trained=$exp/trained.safetensors
+$trains || feats_store=${root}feats/bundled trained=bundled

@@ -1,14 +1,14 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by run.sh as stage 0: from the corpora to the data directories under $data.
 
-once() { steps/once.sh --cmd "$train_cmd" "$@"; }
+corpora=$data/corpora
 
 # On this machine whatever cmd.sh says, since compute nodes seldom reach the internet.
 open_corpus() { # NAME [OPTION]
   local options=("${@:2}" ${url:+"--url=$url"})
   if ! working; then return; fi
   if $download && [[ -z ${!1} ]]; then options+=(--download); fi
-  eend prepare "${options[@]}" -- "$1" "${!1:-$downloads}" "$data/corpora/$1"
+  eend prepare "${options[@]}" -- "$1" "${!1:-$downloads}" "$corpora/$1"
 }
 
 if working; then
@@ -16,38 +16,44 @@ if working; then
     "--musan=$musan" "--rirs=$rirs" "--librispeech=$librispeech" \
     "--librispeech-parts=$librispeech_parts" "--skip-missing=$skip_missing" \
     "--download=$download" "--downloads=$downloads" "--url=$url" \
-    "--check-space=$check_space" "--data=$data" "--feats=$feats" "--compress=$compress" \
+    "--check-space=$check_space" "--data=$data_store" "--feats=$feats_store" "--compress=$compress" \
     "--sets=${kinds[*]}" "--num-train=$num_train" "--num-bins=$num_bins" \
-    "--cmds=${train_cmd%% *} ${cuda_cmd%% *} ${decode_cmd%% *}"
+    "--corpora=$corpora" "--parts=$part1 $part2" "--cmds=${train_cmd%% *} ${cuda_cmd%% *} ${decode_cmd%% *}"
 fi
 
-if [[ $train_set == *S* ]]; then
-  for name in musan rirs; do
-    open_corpus "$name"
-    steps/prepare_data.sh --cmd "$train_cmd" -- "$data/corpora/$name" "$data/$name"
-  done
-fi
+sounds=()
+[[ $train_set != *S* ]] || sounds=(musan rirs)
+for name in "${sounds[@]}"; do open_corpus "$name"; done
 [[ $train_set != *S0* ]] || open_corpus librispeech "--parts=$librispeech_parts"
 
-for part in part1 part2; do
-  steps/prepare_data.sh --cmd "$train_cmd" --need labels -- "$data/corpora/$part" "$data/callhome_$part"
+# Only stage 0 reads the corpora, so an experiment that starts later takes the first one's lists.
+if working; then
+  mkdir -p -- "$data_store/corpora"
+  for list in "$corpora"/*; do
+    [[ -e $data_store/corpora/${list##*/} ]] || cp -R -- "$list" "$data_store/corpora"
+  done
+elif [[ ! -d $corpora ]]; then
+  corpora=$data_store/corpora
+fi
+
+for name in "${sounds[@]}"; do
+  steps/prepare_data.sh "${making[@]}" -- "$corpora/$name" "$data/$name"
+done
+for part in "$part1" "$part2"; do
+  steps/prepare_data.sh "${making[@]}" --need labels -- "$corpora/$part" "$data/callhome_$part"
 done
 
 if $trains; then
-  steps/segment.sh "${cpu[@]}" --skip-bad "$skip_bad" -- "$data/corpora/telephone" "$data/sides"
-  once --input "$data/sides" -- "$data/valid_sides" eend split-data --hold-out "$hold_out" \
-    --by-speaker -- "$data/sides" "$data/train_sides" "$data/valid_sides"
+  steps/segment.sh "${making[@]}" --skip-bad "$skip_bad" -- "$corpora/telephone" "$data/sides"
+  eend split-data --hold-out "$hold_out" --by-speaker -- "$data/sides" "$data"/{train,valid}_sides
 fi
 
 if [[ $train_set == *S* ]]; then
   for name in train valid; do
-    once --input "$data/${name}_sides" -- "$data/${name}_speech" \
-      eend subset-data --known-speakers -- "$data/${name}_sides" "$data/${name}_speech"
+    eend subset-data --known-speakers -- "$data/${name}_sides" "$data/${name}_speech"
   done
 fi
 
 if [[ $train_set == *S0* ]]; then
-  sources=("$data/train_speech" "$data/corpora/librispeech")
-  once --input "${sources[0]}" --also "${sources[1]}" -- "$data/all_speech" \
-    eend combine-data -- "$data/all_speech" "${sources[@]}"
+  eend combine-data -- "$data/all_speech" "$data/train_speech" "$corpora/librispeech"
 fi

@@ -1,6 +1,6 @@
 """Check everything that run.sh will need, list all that is missing, or else write the LDC data.
 
-The results are DATA/corpora/{part1,part2} from CALLHOME and DATA/corpora/telephone for training.
+The results are CORPORA/PART for two parts of CALLHOME, and CORPORA/telephone for training.
 """
 
 import argparse
@@ -46,11 +46,20 @@ class Problems(list[str]):
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    for folder in ("ldc", "callhome", "segments", "downloads", "data", "feats", *_OPEN_CORPORA):
+    for folder in (
+        "ldc",
+        "callhome",
+        "segments",
+        "downloads",
+        "data",
+        "feats",
+        "corpora",
+        *_OPEN_CORPORA,
+    ):
         parser.add_argument(f"--{folder}", type=lambda text: Path(text) if text else None)
     for switch in ("download", "skip-missing", "check-space", "compress"):
         parser.add_argument(f"--{switch}", type=lambda text: text == "true")
-    for words in ("sets", "cmds", "librispeech-parts"):
+    for words in ("sets", "parts", "cmds", "librispeech-parts"):
         parser.add_argument(f"--{words}", type=lambda text: text.replace(",", " ").split())
     parser.add_argument("--url", type=lambda text: text or MIRROR)
     parser.add_argument("--num-train", type=int)
@@ -69,7 +78,8 @@ def _read_callhome(args: argparse.Namespace) -> dict[str, DataDir]:
     root = args.callhome or (args.ldc and find_releases("callhome", args.ldc).get("LDC2001S97"))
     if not root:
         raise InputError("name LDC2001S97 with --callhome, or put it in the folder of --ldc")
-    return _read_licensed("callhome", root, args)
+    every = _read_licensed("callhome", root, args)
+    return {part: every[part] for part in args.parts}
 
 
 def _read_telephone(args: argparse.Namespace, problems: Problems) -> DataDir:
@@ -145,8 +155,8 @@ def main() -> None:
     if problems:
         sys.exit("\n  ".join(["The recipe cannot start. What it lacks:", *problems]))
     for name, data in sets.items():
-        save(args.data / "corpora" / name, data)
-        print(f"{args.data / 'corpora' / name}: {describe(data)}")
+        save(args.corpora / name, data)
+        print(f"{args.corpora / name}: {describe(data)}")
 
 
 if __name__ == "__main__":

@@ -21,11 +21,9 @@ else
   [[ -f $train_config ]] || die "--model $model: there is no $train_config; try SA, TB, CB or fast"
 fi
 read -ra changes <<<"$set"
-setting() { eend config "--config=$train_config" "${changes[@]/#/--set=}" --get "$1"; }
-num_speakers=$(setting model.num_speakers)
-num_bins=$(setting features.num_bins)
-sample_rate=$(setting features.sample_rate)
-online_steps=$(setting online.steps_per_epoch)
+values=$(eend config "--config=$train_config" "${changes[@]/#/--set=}" --get=model.{num_speakers,output} \
+  --get=features.{num_bins,sample_rate} --get=online.steps_per_epoch)
+read -r num_speakers output num_bins sample_rate online_steps <<<"${values//$'\n'/ }"
 
 [[ $train_set ]] || train_set=$([[ $online_steps == 0 ]] && echo S1 || echo online)
 kind='(S[012]|R[12]|conversations)'
@@ -61,6 +59,7 @@ fi
 # What is adapted on, and what is held out to validate that and to tune on.
 $adapt || [[ -z $adapt_set && $adapt_hard == false ]] ||
   die "--adapt-set and --adapt-hard are for adapting; leave them out, or leave out --adapt false"
+[[ -z $adapt_valid || $adapt_set ]] || die "--adapt-valid goes with --adapt-set; give that too"
 adapted_on=(adapt_conversations) held=valid_conversations
 [[ -z $adapt_set ]] || adapted_on=(adapt_set_train) held=adapt_set_held
 if $adapt_hard; then adapted_on+=(adapt_similar adapt_alone); fi
@@ -69,16 +68,36 @@ if $adapt; then adaptation_sets=("${adapted_on[@]}" "$held"); fi
 tested_speech=test_speech
 [[ $corpus != own || $test_speech ]] || tested_speech=valid_speech
 
-data=${dir:+$dir/}data/$corpus
-feats=${dir:+$dir/}feats/$corpus/mel$num_bins
+data_store=${dir:+$dir/}data/$corpus
+feats_store=${dir:+$dir/}feats/$corpus/mel$num_bins
 exp=${dir:+$dir/}exp/$corpus/${tag:-${model}_$train_set}
 
 for option in train_speech:speech valid_speech:speech test_speech:speech extra_speech:speech \
-  calls:audio noise:audio music:audio rirs:audio adapt_set:labels test_set:labels; do
+  calls:audio noise:audio music:audio rirs:audio adapt_set:labels adapt_valid:labels; do
   name=${option%:*}
   [[ -z ${!name} ]] ||
     eend validate-data --need "${option#*:}" --audio skip "--option=--${name//_/-}" -- "${!name}" >/dev/null
 done
+
+# A test is named after its folder, and after the one above if that is called "test" or the like.
+test_names=()
+for index in "${!test_set[@]}"; do
+  path=${test_set[index]} name=
+  if [[ $path =~ ^([[:alnum:]_.+-]+)=(.+)$ && ! -d $started_in/$path ]]; then
+    name=${BASH_REMATCH[1]} path=${BASH_REMATCH[2]}
+  fi
+  [[ $path == /* ]] || path=$started_in/$path
+  eend validate-data --need labels --audio skip --option=--test-set -- "$path" >/dev/null
+  if [[ -z $name ]]; then
+    folder=$(cd -- "$path" && pwd) name=${folder##*/}
+    [[ ! $name =~ ^(train|dev|valid|test|eval)$ ]] || name=$(basename -- "${folder%/*}")_$name
+  fi
+  for other in conversations "${test_names[@]}"; do
+    [[ $name != "$other" ]] || die "--test-set: two tests are called $name; name one as NAME=DIR"
+  done
+  test_names+=("$name") test_set[index]=$path
+done
+[[ $collar =~ ^[0-9.]+$ ]] || die "--collar $collar: give seconds, such as 0 or 0.25"
 [[ -z $turns || -f $turns ]] || die "--turns $turns: no such file; give an RTTM"
 [[ -z $librispeech || -d $librispeech || $download == true ]] ||
   die "--librispeech $librispeech: no such folder; correct it, or add --download true"

@@ -57,13 +57,14 @@ for name in "${wanted[@]}"; do
   [[ " ${grid[*]%% *} " == *" $name "* ]] || die "--runs $name: choose from ${grid[*]%% *}"
 done
 
-data=${dir:+$dir/}data/own exp=${dir:+$dir/}exp/own
+exp=${dir:+$dir/}exp/own
+data=$exp/tests/data store=${dir:+$dir/}data/own/compare
 recipe=(./run.sh --train-speech "$train_speech" --extra-speech "$extra_speech"
   --valid-speech "$valid_speech" --test-set "$test_set" --noise "$noise" --rirs "$rirs"
   --turns "$turns" --train-hours "$hours" --num-adapt "$num_adapt" --num-valid 16
   --num-test "$num_test" --dir "$dir" --nj "$nj" --num-gpus "$num_gpus")
 simulate() {
-  steps/simulate.sh --nj "$nj" --cmd "$train_cmd" --noise "${noise:+$data/noise}" \
+  steps/simulate.sh --nj "$nj" --cmd "$train_cmd" --store "$store" --noise "${noise:+$data/noise}" \
     --rirs "${rirs:+$data/rirs}" --turns "$turns" "$@"
 }
 
@@ -79,7 +80,7 @@ scaled_down() { # MODEL SET
 }
 
 echo "==== the test sets"
-"${recipe[@]}" --model CB --stop-stage 0
+"${recipe[@]}" --model CB --tag tests --stop-stage 0
 tests=$data/compare
 tested=(--num "$num_test" --write-audio true -- "$data/valid_speech")
 for beta in 2 3 5; do simulate --kind S1 --beta "$beta" "${tested[@]}" "$tests/beta$beta"; done

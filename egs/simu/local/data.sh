@@ -2,13 +2,15 @@
 # Sourced by run.sh as stage 0: from the options to the data directories under $data.
 
 prepare() { # NEED SOURCE NAME
-  steps/prepare_data.sh "${cpu[@]}" --sample-rate "$sample_rate" --need "$1" -- "$2" "$data/$3"
+  steps/prepare_data.sh "${making[@]}" --sample-rate "$sample_rate" --need "$1" -- "$2" "$data/$3"
 }
-once() { steps/once.sh --cmd "$train_cmd" "$@"; }
+once() { # SUBFOLDER_OF_THE_STORE OPTION... DIR COMMAND...
+  steps/once.sh --cmd "$train_cmd" --store "$data_store$1" "${@:2}"
+}
 
 if [[ $corpus == synthetic ]]; then
   made=$data/voices
-  once -- "$made" eend synthesize -- "$made"
+  once "" -- "$made" eend synthesize -- "$made"
   train_speech=$made/train valid_speech=$made/dev test_speech=$made/test
   : "${noise:=$made/noise}" "${rirs:=$made/rirs}"
 fi
@@ -20,7 +22,9 @@ if [[ $librispeech ]]; then
   if $download; then fetch+=(--download); fi
   [[ $corpus == librispeech ]] || parts=("${parts[0]}")
   for part in "${parts[@]}"; do
-    once -- "$data/librispeech/$part" \
+    listed=()
+    for name in ${part//,/ }; do listed+=(--listing="$librispeech"/{,LibriSpeech/}"$name"); done
+    once /librispeech "${listed[@]}" -- "$data/librispeech/$part" \
       eend prepare librispeech "${fetch[@]}" "--parts=$part" -- "$librispeech" "$data/librispeech/$part"
   done
   if [[ $corpus == librispeech ]]; then
@@ -30,8 +34,7 @@ if [[ $librispeech ]]; then
 fi
 
 if [[ -z $valid_speech ]]; then
-  once --input "$train_speech" -- "$data/split" \
-    eend split-data --hold-out 0.1 --by-speaker -- "$train_speech" "$data/split/train" "$data/split/valid"
+  eend split-data --hold-out 0.1 --by-speaker -- "$train_speech" "$data"/split/{train,valid}
   train_speech=$data/split/train valid_speech=$data/split/valid
 fi
 prepare speech "$train_speech" train_speech
@@ -40,7 +43,7 @@ prepare speech "$valid_speech" valid_speech
 [[ -z $noise ]] || prepare audio "$noise" noise
 [[ -z $music ]] || prepare audio "$music" music
 [[ -z $rirs ]] || prepare audio "$rirs" rirs
-[[ $train_set != *R[12]* ]] || steps/segment.sh "${cpu[@]}" -- "$calls" "$data/sides"
+[[ $train_set != *R[12]* ]] || steps/segment.sh "${making[@]}" -- "$calls" "$data/sides"
 
 trained_speech=train_speech
 if [[ $train_set == *S0* ]]; then
@@ -51,8 +54,7 @@ if [[ $train_set == *S0* ]]; then
   elif [[ $corpus != librispeech ]]; then
     sources+=("$data/librispeech/${parts[0]}")
   fi
-  once --input "${sources[0]}" --also "${sources[-1]}" -- "$data/all_speech" \
-    eend combine-data -- "$data/all_speech" "${sources[@]}"
+  eend combine-data -- "$data/all_speech" "${sources[@]}"
 fi
 
 speakers() { cut -d ' ' -f 1 "$data/$1/spk2utt"; }
@@ -63,6 +65,8 @@ for name in valid_speech "$tested_speech"; do
 done
 
 if [[ $adapt_set ]]; then
-  steps/hold_out.sh "${cpu[@]}" --max-speakers "$num_speakers" --sample-rate "$sample_rate" \
-    -- "$adapt_set" "$data/adapt_set"
+  most_speakers=$num_speakers
+  [[ $output != embedding ]] || most_speakers=0
+  steps/hold_out.sh "${making[@]}" --max-speakers "$most_speakers" --sample-rate "$sample_rate" \
+    --held "$adapt_valid" -- "$adapt_set" "$data/adapt_set"
 fi

@@ -74,7 +74,14 @@ def finished_runs(grid: Path, data: Path, exp: Path, test_set: Path) -> Iterator
         chance = [sum(map(one_label_errors, test), Errors()).der for test in scores[0]]
         epochs = read_history(exp / name / "train/history.jsonl")
         hours = sum(epoch.audio_hours for epoch in epochs)
-        yield Run(name, train_set, measure_sum(data, train_set), hours, np.array(der), chance)
+        yield Run(
+            name,
+            train_set,
+            measure_sum(exp / name / "data", train_set),
+            hours,
+            np.array(der),
+            chance,
+        )
 
 
 def table_lines(runs: list[Run], target: SetStats) -> Iterator[str]:
