@@ -33,6 +33,6 @@ def run(args: argparse.Namespace) -> None:
     target = measure_set(args.target) if args.target else None
     print(json.dumps(as_json(sets, target)) if args.json else "\n".join(text_lines(sets, target)))
     if args.plot:
-        from eend.plots.distributions import plot_distributions
+        from eend.plots.charts import plot_distributions
 
         plot_distributions(args.plot, sets, target)

@@ -138,14 +138,19 @@ def _warnings(warnings: Sequence[str]) -> str:
 def _curves(paths: Sequence[Path]) -> str:
     if not paths:
         return ""
-    from eend.plots.curves import curves_svg  # matplotlib is slow to import
+    from eend.plots.charts import training_curves  # matplotlib is slow to import
 
-    return "<h2>Training</h2>" + "".join(
-        f'<figure class="card"><figcaption>{escape(str(path))}</figcaption>'
-        '<img alt="Loss and validation DER by epoch" src="data:image/svg+xml;base64,'
-        f'{base64.b64encode(curves_svg(read_history(path))).decode()}"></figure>'
-        for path in paths
-    )
+    html = "<h2>Training</h2>"
+    for path in paths:
+        images = "".join(
+            f'<img alt="{title} by epoch" '
+            f'src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+            for title, svg in training_curves(read_history(path)).items()
+        )
+        html += (
+            f'<figure class="card"><figcaption>{escape(str(path))}</figcaption>{images}</figure>'
+        )
+    return html
 
 
 def _rows(systems: Sequence[Scores]) -> Iterator[str]:

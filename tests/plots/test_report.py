@@ -91,7 +91,7 @@ def test_holds_the_curves_of_each_training_and_needs_no_other_file(report, tmp_p
     options = [f"--history={save(tmp_path / name, epoch)}" for name in ("train", "adapt")]
     page = report(rttm("A 0-5"), rttm("x 0-5"), *options)
     pictures = [base64.b64decode(source.split(",")[1]) for source in page.values("src")]
-    assert [b"Validation DER" in picture for picture in pictures] == [True, True]
+    assert [b"Validation DER" in picture for picture in pictures] == [False, True] * 2
     assert page.values("href") == ["data:,"]
     assert not re.search(
         r"https?:(?!//www.w3.org/2000/svg)|url\(|@import", (tmp_path / "a.html").read_text()

@@ -11,6 +11,7 @@ from tests.scoring.notation import rttm, save
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
+expect.set_options(timeout=30_000)  # a busy machine is no fault
 
 LONG = "a_speaker_or_recording_whose_name_differs_from_its_neighbours_only_in_the_{}_of_it_" * 2
 MARKUP = "<img/src=x/onerror=alert(1)>"

@@ -33,6 +33,14 @@ def test_a_log_has_the_command_both_streams_and_the_status(run, tmp_path):
     assert started.startswith("# Started at ") and ended.startswith("# Ended (code 0) at ")
 
 
+def test_a_forgotten_log_does_not_empty_the_script(run, tmp_path):
+    (tmp_path / "mine.sh").write_text("echo mine\n")
+    done = run("./mine.sh", "data", "exp")
+    assert done.returncode == 1 and "name the log before the command" in done.stderr
+    assert (tmp_path / "mine.sh").read_text() == "echo mine\n"
+    assert [run("output", "true").returncode for _ in range(2)] == [0, 0]
+
+
 def test_arguments_stay_text(run, tmp_path):
     assert run("JOB=1:1", "$(my) log's/JOB", "printf", "[%s]\n", *AWKWARD).returncode == 0
     assert output_of(tmp_path / "$(my) log's/1") == "".join(f"[{text}]\n" for text in AWKWARD)

@@ -9,8 +9,9 @@ import signal
 import time
 from typing import NamedTuple
 
-from launcher.request import Request, Task
+from launcher.request import LaunchError, Request, Task
 
+_HEAD_BYTES = 1 << 20
 _TAIL_BYTES = 16_384
 _TAIL_LINES = 15
 _MOST_LISTED = 10
@@ -23,9 +24,20 @@ class Failure(NamedTuple):
 
 def clear_log(task: Task) -> None:
     """Start afresh, so that an earlier run's footer is never taken for this one's."""
+    if os.path.isfile(task.log) and not _is_log(task.log):
+        raise LaunchError(
+            f"{task.log}: exists and is no job's log; name the log before the command"
+        )
     os.makedirs(os.path.dirname(task.log) or ".", exist_ok=True)
     with open(task.log, "wb"):
         pass
+
+
+def _is_log(path: str) -> bool:
+    """The name counts too, since the log of a job that never started has no header."""
+    with open(path, "rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return path.endswith(".log") or not head or b"\n# Started at " in head
 
 
 def add_comment(task: Task, text: str) -> None:
