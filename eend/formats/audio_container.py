@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 TRUNCATED = "the file is truncated or damaged; copy it or export it again"
 _MOST_CHUNKS = 1000
-_OTHER_SNDFILE_MAGIC = (b"fLaC", b"riff", b"RIFX")
+_MPEG_AUDIO_MAGIC = (b"ID3", b"\xff")  # libsndfile stops at a join, or at a stale count of frames
 _MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"moof", b"free", b"skip", b"wide", b"sidx", b"styp")
 _MATROSKA_MAGIC, _MATROSKA_SEGMENT = b"\x1aE\xdf\xa3", b"\x18S\x80g"
 _ASF_MAGIC, _ASF_FILE_PROPERTIES = b"0&\xb2u", bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -27,9 +27,9 @@ _OPUS_FRAME_SAMPLES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 4
 
 
 class Container(Enum):
-    PLAIN = auto()  # libsndfile reads it correctly, if it knows the codec
+    PLAIN = auto()  # libsndfile reads it correctly, or refuses it
     UNSIZED_WAV = auto()  # its samples go on past the size in its header
-    MEDIA = auto()  # any other, which is left to FFmpeg
+    MEDIA = auto()  # libsndfile would misread it
 
 
 def inspect_container(source: AudioSource, content: mmap) -> Container:
@@ -47,9 +47,10 @@ def inspect_container(source: AudioSource, content: mmap) -> Container:
     elif magic == b".snd":
         start, size = struct.unpack(">II", content[4:12].ljust(8, b"\0"))
         _require_size(source, content, 0 if _is_placeholder(size) else start + size)
-    elif magic not in _OTHER_SNDFILE_MAGIC:
-        _require_size(source, content, _declared_media_size(content))
+    elif magic.startswith(_MPEG_AUDIO_MAGIC):
         return Container.MEDIA
+    else:
+        _require_size(source, content, _declared_media_size(content))
     return Container.PLAIN
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eend.errors import InputError
 from eend.formats.text import normalize_id, numbered_lines, parse_seconds
-from eend.formats.transcript import Segment, Word
+from eend.formats.transcript import Segment, Word, plain_text
 
 _PAUSE_S = 0.5  # a longer one ends a segment
 _LONGEST_SEGMENT_S = 7.0  # as long as a subtitle is usually shown
@@ -40,7 +40,7 @@ def _parse(fields: list[str], where: str) -> Word:
             f"{where}: {fields[5][:40]!r} stands in the place of the confidence; "
             "give each word a line of its own"
         )
-    return Word(start_s, round(start_s + duration_s, 6), f" {fields[4]}")
+    return Word(start_s, round(start_s + duration_s, 6), f" {plain_text(fields[4])}")
 
 
 def _is_confidence(field: str) -> bool:

@@ -11,7 +11,7 @@ from eend.formats.transcript import Segment, make_segment
 
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d(?:[.,]\d{1,9})?)"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
-_MEANT_AS_TIMING = re.compile(r"-?[\d:.,]+\s*-->|-?\d+:\d+[:\d]*[.,]\d+\W+\d+:\d")
+_MEANT_AS_TIMING = re.compile(r"-?[\d:.,]+\s*-->|-?\d+:[:\d]+[.,]\d+\W+\d+:\d")
 # Only known tags are markup, so that a word such as <unk> stays.
 _MARKUP = re.compile(
     r"</?(?:[ibusvc]|font|ruby|rt|lang)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE
@@ -37,7 +37,7 @@ def read_subtitles(path: Path) -> list[Segment]:
         cue = lines[at + 1 : following]
         if following is not None:
             cue = _without_next_identifier(cue, is_numbered, is_vtt)
-        words = _MARKUP.sub("", " ".join(cue))
+        words = _MARKUP.sub("", " ".join(cue).replace("<v ", " <v "))
         where = f"{path}:{at + 1}"
         start_s, end_s = _parse_timing(lines[at], where)
         segments.append(

@@ -1,6 +1,7 @@
 """A transcript in memory: segments of words, before and after they have speakers."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from eend.errors import InputError
 # characters counts as a word, with the marks and punctuation that follow it.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf" ?(?:[{UNSPACED}][^\w ]*|[^ {UNSPACED}]+)")
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff]")
 _MOST_LETTERS_MATCHED = 1000  # matching is quadratic; 30 s of speech have about 500
 
 
@@ -44,6 +46,11 @@ class Utterance(NamedTuple):
         return "".join(word.text for word in self.words).strip()
 
 
+def plain_text(text: str) -> str:
+    """Without colour codes and other controls, with composed accents and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", _NOT_TEXT.sub("", text)).split())
+
+
 def make_segment(
     where: str, start_s: float, end_s: float, text: str, pieces: Sequence[Word] = ()
 ) -> Segment:
@@ -53,9 +60,12 @@ def make_segment(
     """
     if end_s < start_s:
         raise InputError(f"{where}: runs from {start_s:g} to {end_s:g} s; end it after its start")
-    words = _WORD.findall(" " + " ".join(text.split()))
-    timed_letters = [(letter, piece) for piece in pieces for letter in "".join(piece.text.split())]
-    matched = _match("".join(text.split()), "".join(letter for letter, _ in timed_letters))
+    text = plain_text(text) or plain_text(" ".join(piece.text for piece in pieces))
+    words = _WORD.findall(f" {text}")
+    timed_letters = [
+        (letter, piece) for piece in pieces for letter in plain_text(piece.text) if letter != " "
+    ]
+    matched = _match(text.replace(" ", ""), "".join(letter for letter, _ in timed_letters))
     times: list[tuple[float, float] | None] = []
     position = 0
     for word in words:

@@ -112,6 +112,8 @@ class Diarization(list[Turn]):
                 f"{self.duration_s:.0f} s; give the transcript of this audio"
             )
         utterances = attribute_words(segments, self)
+        if self and not utterances:
+            logger.warning("%s: has speech, but its transcript has no words", self.recording)
         return Diarization(self, self.recording, self.duration_s, self.path, utterances)
 
     def to_pyannote(self) -> Any:

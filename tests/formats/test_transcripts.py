@@ -36,7 +36,7 @@ def cpp(text, start_ms, end_ms, **more):
 @pytest.mark.parametrize(
     ("content", "words", "times"),
     [
-        (whisper(" Hi there."), [" Hi", " there."], [None, None]),
+        (whisper(" \x1b[32mHi\x1b[0m\nthere.\0\ud83d"), [" Hi", " there."], [None, None]),
         (
             whisper(
                 " A well-known fact", word(" A", 1, 2), word(" well", 2, 3), word("-known", 3, 4)

@@ -101,6 +101,11 @@ def test_words_outside_the_turns():
         who_said([], untimed(60, 61, "elsewhere"))
 
 
+def test_an_empty_transcript_of_speech_gets_a_warning(caplog):
+    assert who_said(TALK) == []
+    assert "its transcript has no words" in caplog.text
+
+
 WORDS = st.lists(
     st.tuples(st.text("aé好.,<-", min_size=1, max_size=4), st.none() | st.integers(0, 20))
 )
