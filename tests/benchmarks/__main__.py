@@ -28,6 +28,7 @@ _DEFAULT = {
     **dict.fromkeys(["sa_step", "cb_stacked_step", "tb_step", "cb_step"], "steps"),
     **dict.fromkeys(["simulate", "score", "startup"], "tools"),
     **dict.fromkeys(["diarize_long", "diarize_minute"], "diarize"),
+    **dict.fromkeys(["diarize_m4a", "diarize_short_files", "words"], "applications"),
 }
 _ROWS = {
     **_DEFAULT,
