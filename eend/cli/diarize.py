@@ -26,10 +26,10 @@ from eend.inference.batch import Batch, Diarize, run_batch
 from eend.inference.channels import diarize_channels
 from eend.inference.diarization import FORMATS_WITHOUT_WORDS, SUFFIXES
 from eend.inference.inputs import find_inputs
+from eend.inference.result_folder import results_in
 from eend.inference.summary import HEADER, SUMMARY, summary_lines
 from eend.inference.transcripts import Transcripts
 from eend.outputs.owner import check_output
-from eend.outputs.record import Record
 
 logger = logging.getLogger(__name__)
 
@@ -75,15 +75,15 @@ def _batch(args: argparse.Namespace) -> Batch:
     kind = args.format or ("txt" if args.transcript else "rttm")
     if args.transcript and kind in FORMATS_WITHOUT_WORDS:
         raise InputError(f"{kind} has no place for words; choose txt, srt, vtt, json or csv")
-    written = Record(args.speaker_audio).entries if args.speaker_audio else ()
-    inputs = find_inputs(args.audio, {os.path.realpath(args.speaker_audio / n) for n in written})
+    inputs = find_inputs(args.audio, left_out=results_in(args.speaker_audio))
     if kind not in ("rttm", "json", "csv") and len(inputs) > 1 and not args.out_dir:
         raise InputError(f"the {kind} format does not name its recording; add --out-dir")
+    transcripts = args.transcript and Transcripts(args.transcript, inputs, results_in(args.out_dir))
     return Batch(
         inputs,
         kind,
         settings={name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS},
-        transcripts=Transcripts(args.transcript, inputs) if args.transcript else None,
+        transcripts=transcripts,
         channel=args.channel,
         out_dir=args.out_dir,
         speaker_audio_dir=args.speaker_audio,

@@ -42,12 +42,7 @@ class ResultFolder:
         self.path, self._folder = folder.path, folder
         self._suffix, self._overwrite = suffix, overwrite
         self._index = folder.path / RECORD / _INDEX
-        self._entries: dict[str, _Entry] = {}
-        for line in self._index.read_bytes().splitlines() if self._index.exists() else ():
-            with suppress(ValueError, TypeError):  # the last line of a killed run
-                version, name, origin, *rest = json.loads(line)
-                refuse_newer(self._index, version, VERSION)
-                self._entries[name] = _Entry(Origin(*origin), *rest)
+        self._entries = _read_index(self._index)
         write_lines(self._index, (_line(*item) for item in self._entries.items()))
 
     def name(self, recording: Input, speaker: str | None = None) -> str:
@@ -100,6 +95,24 @@ class ResultFolder:
     def _append(self, name: str, entry: _Entry) -> None:
         with self._index.open("ab", buffering=0) as index:  # one write, so lines never mingle
             index.write(f"{_line(name, entry)}\n".encode())
+
+
+def results_in(path: Path | None) -> set[str]:
+    """The real paths of a folder's results, which a rerun must not take for its inputs."""
+    if path is None:
+        return set()
+    entries = _read_index(path / RECORD / _INDEX).values()
+    return {os.path.realpath(path / name) for entry in entries for name in entry.files}
+
+
+def _read_index(index: Path) -> dict[str, _Entry]:
+    entries = {}
+    for line in index.read_bytes().splitlines() if index.exists() else ():
+        with suppress(ValueError, TypeError):  # the last line of a killed run
+            version, name, origin, *rest = json.loads(line)
+            refuse_newer(index, version, VERSION)
+            entries[name] = _Entry(Origin(*origin), *rest)
+    return entries
 
 
 def _line(name: str, entry: _Entry) -> str:

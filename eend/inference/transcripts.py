@@ -1,7 +1,8 @@
 """Find each recording's transcript, and read it in the format that its suffix names."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 
 from eend.errors import InputError, first_few
@@ -40,14 +41,15 @@ def _pick(path: Path, recordings: dict[str, list[Segment]], recording: str) -> l
 class Transcripts:
     """The transcripts of a batch: one file for one recording, a folder, or one CTM for all."""
 
-    def __init__(self, given: Path, inputs: Sequence[Input]) -> None:
+    def __init__(self, given: Path, inputs: Sequence[Input], left_out: Collection[str]) -> None:
+        """Files whose real paths are in ``left_out`` are not picked up from a folder."""
         self._given = given
         self._shared_ctm: dict[str, list[Segment]] | None = None
         self.paths = {each.source.name: given for each in inputs}
         if not given.exists():
             raise InputError(f"{given}: no such file or folder; check the path")
         if given.is_dir():
-            self.paths = _match_folder(given, inputs)
+            self.paths = _match_folder(given, inputs, left_out)
         elif len(inputs) > 1 and given.suffix.lower() == ".ctm":
             self._shared_ctm = read_ctm(given)
         elif len(inputs) > 1:
@@ -67,14 +69,16 @@ class Transcripts:
         return read_transcript(self.paths[name], name)
 
 
-def _match_folder(folder: Path, inputs: Sequence[Input]) -> dict[str, Path]:
+def _match_folder(
+    folder: Path, inputs: Sequence[Input], left_out: Collection[str]
+) -> dict[str, Path]:
     """``a/call.wav`` has ``a/call.wav.json`` or ``a/call.json``.
 
     Whisper writes all its results side by side, so ``call.json`` serves too. No name is used that
     fits two recordings equally well.
     """
     found: dict[str, Path] = {}
-    files = find_files([folder], _SUFFIXES)
+    files = [f for f in find_files([folder], _SUFFIXES) if os.path.realpath(f) not in left_out]
     for file in sorted(files, key=lambda file: _SUFFIXES.index(file.suffix.lower())):
         found.setdefault(as_id(str(file.relative_to(folder).with_suffix(""))), file)
     matched: dict[str, Path] = {}

@@ -186,6 +186,13 @@ def test_a_folder_of_transcripts(eend, rewritten):
     assert rewritten("--per-channel", "--transcript=text", "in") == ["c/call.txt", "y.txt"]
 
 
+def test_results_beside_the_transcripts_are_not_taken_for_them(rewritten):
+    write("out/a.wav")
+    Path("out/a.srt").write_text("00:00:01,000 --> 00:00:02,000\nHello\n")
+    for expected in (["a.json"], []):
+        assert rewritten("--per-channel", "--transcript=out", "--format=json", "out") == expected
+
+
 def test_one_ctm_for_all_recordings(eend):
     write("a.wav", "b.wav")
     Path("all.ctm").write_text("a 1 1 1 one\nb 1 5 1 two\n")
