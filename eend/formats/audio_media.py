@@ -35,6 +35,7 @@ _SPLICE_S = 10.0
 _LONGEST_GAP_S = 10 * 3600.0
 _JITTER_S = 0.06
 _CLOCK_RESET_S = 1.0
+_MOST_DRIFT = 0.005  # the share of samples that may be dropped to keep up with the timestamps
 _NOTABLE_LOSS_S = 0.25  # less is usually a tag between two joined files
 _FRAMES_AT_ONCE = 1 << 16
 
@@ -138,7 +139,7 @@ def _pieces(
     name = container.format.name.split(",")[0]
     tick_s = float(stream.time_base or 0) if name in _TIMED_FORMATS.split(",") else 0.0
     splice_s = _SPLICE_S if name in _BROADCAST_FORMATS else np.inf
-    expected_s = (container.start_time or 0) / av.time_base
+    expected_s, droppable_s = (container.start_time or 0) / av.time_base, 0.0
     for (rate, *_), run in groupby(frames, lambda f: (f.sample_rate, f.format.name, f.layout.name)):
         waiting, num_waiting = av.AudioFifo(), 0
         for frame in run:
@@ -146,7 +147,8 @@ def _pieces(
             late_s = pts * tick_s - expected_s if tick_s and pts is not None else 0.0
             if not -_CLOCK_RESET_S < late_s < splice_s:
                 expected_s += late_s
-            elif late_s < -_JITTER_S - count / rate:  # the recorder's clock ran fast
+            elif late_s < -_JITTER_S and droppable_s >= count / rate:  # the recorder ran fast
+                droppable_s -= count / rate
                 continue
             elif late_s > _JITTER_S:
                 if late_s > _LONGEST_GAP_S:
@@ -160,6 +162,7 @@ def _pieces(
             frame.pts = None  # or the queue would insist on timestamps without gaps
             waiting.write(frame)
             expected_s += count / rate
+            droppable_s = min(droppable_s + _MOST_DRIFT * count / rate, _CLOCK_RESET_S)
             num_waiting += count
             if num_waiting >= _FRAMES_AT_ONCE:
                 yield from _take(waiting, rate)

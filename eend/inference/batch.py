@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 Outcome = Diarization | InputError
 Diarize = Callable[[Decoder], Diarization]
 
-_RECORDINGS_A_WORKER = 2  # with fewer, all cores work on one recording at a time
+_RECORDINGS_PER_CORE = 2  # with fewer, all cores work on one recording at a time
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,14 @@ def run_batch(
     """
     refuse_inputs(batch.result_paths(), batch.files_read())
     with ExitStack() as stack:
-        results, audio = (
-            stack.enter_context(open_results(path, suffix, batch.inputs, batch.overwrite))
-            if path
-            else None
-            for path, suffix in (
-                (batch.out_dir, SUFFIXES[batch.format]),
-                (batch.speaker_audio_dir, "flac"),
-            )
-        )
+
+        def opened(path: Path | None, suffix: str) -> ResultFolder | None:
+            if path is None:
+                return None
+            return stack.enter_context(open_results(path, suffix, batch.inputs, batch.overwrite))
+
+        results = opened(batch.out_dir, SUFFIXES[batch.format])
+        audio = opened(batch.speaker_audio_dir, "flac")
         run = _Run(batch, results, audio)
         earlier = [run.earlier(each) for each in batch.inputs]
         pending = [each for each, found in zip(batch.inputs, earlier, strict=True) if found is None]
@@ -110,11 +109,12 @@ class _Run:
     ) -> Generator[Outcome, None, None]:
         diarize, may_fork = load()
         num_workers = min(self.batch.num_workers or count_cores(), len(pending))
-        is_worth_it = self.batch.num_workers or len(pending) >= _RECORDINGS_A_WORKER * count_cores()
+        is_worth_it = self.batch.num_workers or len(pending) >= _RECORDINGS_PER_CORE * count_cores()
         if num_workers > 1 and is_worth_it:
             yield from in_parallel(
                 lambda index: self._outcome(pending[index], diarize),
-                *(len(pending), num_workers),
+                len(pending),
+                num_workers,
                 may_fork=may_fork,
             )
             return
@@ -137,11 +137,8 @@ class _Run:
         if self.results:
             self.results.check(recording, self.origins[source.name], [self.results.name(recording)])
         with open_bytes(source) as file:  # so that a pipe or a command can be decoded twice
-            kept = (
-                source
-                if source.path and os.path.isfile(source.path)
-                else replace(source, stream=file)
-            )
+            is_file = os.path.isfile(source.path or "")
+            kept = source if is_file else replace(source, stream=file)
             with open_audio(kept) as decoder:
                 result = diarize(decoder)
             if segments is not None:

@@ -1,9 +1,12 @@
 """Find each recording's transcript, and read it in the format that its suffix names."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from eend.errors import InputError, first_few
 from eend.formats.audio_source import as_id, find_files
@@ -11,7 +14,9 @@ from eend.formats.ctm import read_ctm
 from eend.formats.subtitles import read_subtitles
 from eend.formats.transcript import Segment
 from eend.formats.whisper import read_whisper
-from eend.inference.inputs import Input
+
+if TYPE_CHECKING:
+    from eend.inference.inputs import Input
 
 _SUFFIXES = (".json", ".ctm", ".vtt", ".srt")  # those that can have word times come first
 

@@ -96,6 +96,15 @@ def test_a_gap_in_the_timestamps_is_silence(tmp_path, suffix):
     assert len(samples) / RATE == pytest.approx(11, abs=0.04)
 
 
+@pytest.mark.parametrize(("clock_speed", "expected_s"), [(0.997, 59.82), (0.5, 59.7)])
+def test_timestamps_that_drift_count_but_wrong_ones_lose_no_speech(
+    tmp_path, clock_speed, expected_s
+):
+    pieces = [(clock_speed * at / 50, np.full(160, 0.1)) for at in range(60 * 50)]
+    samples = read(write_media(tmp_path / "a.mka", pieces, RATE, "pcm_s16le"))
+    assert len(samples) / RATE == pytest.approx(expected_s, abs=0.08)
+
+
 def test_a_gap_past_the_limit_is_refused_at_once(tmp_path):
     pieces = [(0, beep(48000)), (11 * 3600, beep(48000))]
     with pytest.raises(InputError, match="jump by over 10 hours"):
