@@ -32,6 +32,11 @@ def test_from_the_repositorys_root(step):
     assert last.startswith("DER 100.00% (missed 68.75, false alarm 31.25, confusion 0.00)")
 
 
+def test_compares_several_hypotheses(step):
+    lines = step("--by-num-speakers", ODD).stdout.splitlines()
+    assert {"speakers", "system", "difference"} <= {line.partition(" ")[0] for line in lines}
+
+
 @pytest.mark.parametrize("switch", [["--ignore-overlap"], ["--ignore-overlap", "true"]])
 def test_passes_every_option_on_as_text(step, tmp_path, switch):
     save(tmp_path / f"{ODD}.uem", "rec 1 5 12")
@@ -56,7 +61,6 @@ def test_passes_every_option_on_as_text(step, tmp_path, switch):
     ("options", "message"),
     [
         (["--colar", "0"], "unknown option"),
-        (["third"], "Usage:"),
         (["--uem", "no"], "No such file"),
     ],
 )
