@@ -63,7 +63,7 @@ def segment_calls(
     """
     calls = data.calls()
     done = each_recording(calls, lambda call: _split_call(data, calls[call], dest, find_speech))
-    decoded = {name: side_audio for call in done.values() for name, side_audio in call.items()}
+    decoded = {name: each for call in done.values() for name, each in call.items()}
     if len(decoded) < sum(map(len, done.values())):
         raise InputError("a recording has the id of another's side, CALL-A or CALL-B; rename it")
     _check_side_names(data, [name for call in done for name in calls[call]], decoded)
@@ -72,10 +72,10 @@ def segment_calls(
         logger.warning("took each mono recording to hold one speaker only: %s", first_few(mono))
     segments = _detected(data, decoded) if is_unsegmented(data) else _given(data, decoded)
     sides = DataDir(
-        wavs={name: str(side_audio.path) for name, side_audio in decoded.items()},
+        wavs={name: str(each.path) for name, each in decoded.items()},
         segments=segments,
-        durations_s={name: side_audio.duration_s for name, side_audio in decoded.items()},
-        sides={name: side_audio.side for name, side_audio in decoded.items() if side_audio.side},
+        durations_s={name: each.duration_s for name, each in decoded.items()},
+        sides={name: each.side for name, each in decoded.items() if each.side},
     )
     languages = {who: data.languages[who] for who in sides.speakers & data.languages.keys()}
     return replace(sides, languages=languages), len(calls) - len(done)
@@ -118,12 +118,12 @@ def _split_call(
 
 def _detected(data: DataDir, decoded: dict[str, _DecodedSide]) -> dict[str, Segment]:
     segments = {}
-    for name, side_audio in decoded.items():
+    for name, each in decoded.items():
         speaker = data.segments[name].speaker if name in data.segments else UNKNOWN_SPEAKER + name
-        for start_s, end_s in side_audio.speech:
+        for start_s, end_s in each.speech:
             utterance = f"{speaker}-{name}-{round(start_s * 100):08d}"
             segments[utterance] = Segment(name, start_s, end_s, speaker)
-    if silent := [name for name, side_audio in decoded.items() if not side_audio.speech]:
+    if silent := [name for name, each in decoded.items() if not each.speech]:
         logger.warning("found no speech in %s", first_few(silent))
     return segments
 
@@ -131,10 +131,8 @@ def _detected(data: DataDir, decoded: dict[str, _DecodedSide]) -> dict[str, Segm
 def _given(data: DataDir, decoded: dict[str, _DecodedSide]) -> dict[str, Segment]:
     segments = {}
     for utterance, segment in data.segments.items():
-        if side_audio := decoded.get(segment.recording):
-            if segment_overruns(segment, side_audio.duration_s):
-                raise overrun_error(
-                    f"the segment {utterance}", segment.recording, side_audio.duration_s
-                )
-            segments[utterance] = segment._replace(end_s=min(segment.end_s, side_audio.duration_s))
+        if each := decoded.get(segment.recording):
+            if segment_overruns(segment, each.duration_s):
+                raise overrun_error(f"the segment {utterance}", segment.recording, each.duration_s)
+            segments[utterance] = segment._replace(end_s=min(segment.end_s, each.duration_s))
     return segments

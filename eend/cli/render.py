@@ -9,6 +9,7 @@ import argparse
 from pathlib import Path
 
 from eend.cli.arguments import add_job, add_sample_rate
+from eend.datadir.directory import write_turn_tables
 from eend.errors import InputError
 from eend.formats.plan import PLAN
 from eend.outputs.kinds import RENDERED_AUDIO
@@ -28,3 +29,5 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.directory}: has no {PLAN}; name a set from eend simulate")
     with claim(args.directory, RENDERED_AUDIO, args.directory.glob("sources/*"), args.job):
         render_set(args.directory, args.sample_rate, args.job, args.sides)
+        if (args.directory / "wav.scp").exists() and not (args.directory / "segments").exists():
+            write_turn_tables(args.directory)

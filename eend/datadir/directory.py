@@ -12,7 +12,7 @@ from eend.errors import InputError
 from eend.formats.audio_source import AudioSource
 from eend.formats.rttm import read_rttm, write_rttm
 from eend.formats.tables import OnFault, refuse, table_rows, write_table
-from eend.formats.text import normalize_id, parse_seconds
+from eend.formats.text import normalize_id, parse_seconds, write_lines
 from eend.formats.uem import read_uem, write_uem
 from eend.turns import Interval, Turn
 
@@ -257,6 +257,14 @@ def utterances_of(data: DataDir) -> dict[str, Segment]:
                 segment = Segment(recording, start_ms / 1000, end_ms / 1000, speaker)
                 segments[f"{speaker}+{start_ms:09d}+{end_ms:09d}"] = segment
     return segments
+
+
+def write_turn_tables(path: Path) -> None:
+    """Add the tables of ``utterances_of`` to a directory that has an rttm, with segments last."""
+    tables = _tables(read_data_dir(path))
+    write_lines(path / "text", sorted(tables["segments"]))
+    for name in ("spk2utt", "utt2spk", "segments"):
+        write_table(path / name, tables[name])
 
 
 def _tables(data: DataDir) -> dict[str, Mapping[str, object]]:

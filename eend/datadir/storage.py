@@ -1,7 +1,6 @@
 """What the tools need to rewrite a directory: its other tables, and a backup of what changes."""
 
 import filecmp
-import itertools
 import logging
 import os
 import re
@@ -13,7 +12,7 @@ from eend.datadir.directory import TABLES, DataDir, read_data_dir, utterances_of
 from eend.errors import InputError, first_few
 from eend.formats.tables import OnFault, refuse
 from eend.formats.text import normalize_id, numbered_lines, write_lines
-from eend.outputs.owner import locked
+from eend.outputs.owner import locked, new_backup_folder
 
 logger = logging.getLogger(__name__)
 
@@ -92,9 +91,7 @@ def _write_extras(path: Path, data: DataDir, extras: Mapping[str, Mapping[str, s
 def _back_up(path: Path, names: set[str]) -> None:
     if not names:
         return
-    folders = (path / ".backup" / str(number) for number in itertools.count(1))
-    backup = next(folder for folder in folders if not folder.exists())
-    backup.mkdir(parents=True)
+    backup = new_backup_folder(path)
     for name in sorted(names, reverse=True):
         os.replace(path / name, backup / name)
     logger.info("kept the earlier %s in %s", first_few(names), backup)

@@ -94,11 +94,13 @@ FEATURES = Layout(
     ),
     _has_features,
 )
-RENDERED_AUDIO = Layout(("audio/*.flac", "wav.scp"), _is_in_simulated_set)
+RENDERED_AUDIO = Layout(
+    ("audio/*.flac", "wav.scp", "segments", "utt2spk", "spk2utt", "text"), _is_in_simulated_set
+)
 SIMULATED_SET = Layout(
     (
-        *("plan.jsonl", "rttm", "uem", "reco2dur", "reco2num_spk", "segments", "utt2spk"),
-        *("spk2utt", "sources/*/*", *RENDERED_AUDIO.patterns),
+        *("plan.jsonl", "rttm", "uem", "reco2dur", "reco2num_spk"),
+        *("sources/*/*", *RENDERED_AUDIO.patterns),
     ),
     _is_in_simulated_set,
 )

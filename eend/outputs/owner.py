@@ -139,7 +139,7 @@ class OutputFolder:
         if not (self.path / name).is_file() or self.is_intact(name):
             return
         if self._backup is None:
-            self._backup = _new_backup_folder(self.path)
+            self._backup = new_backup_folder(self.path)
             logger.info("%s had been changed; it is kept in %s", self.path / name, self._backup)
         (self._backup / name).parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):  # another job has just moved it
@@ -172,7 +172,7 @@ def _matches(name: PurePath, pattern: str) -> bool:
     return len(name.parts) == pattern.count("/") + 1 and name.match(pattern)
 
 
-def _new_backup_folder(folder: Path) -> Path:
+def new_backup_folder(folder: Path) -> Path:
     for number in itertools.count(1):
         with suppress(FileExistsError):
             (folder / ".backup" / str(number)).mkdir(parents=True)

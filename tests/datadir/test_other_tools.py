@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from eend.datadir.directory import DataDir, Segment, read_data_dir, write_data_dir
 from eend.formats.audio import read_audio
+from eend.formats.tables import read_ids
 from eend.turns import Turn
 from tests.datadir.manifests.write import HERE, write_audio_files
 
@@ -128,6 +129,15 @@ def test_repeated_labels_are_not_speech_to_simulate_from_and_follow_the_rttm(een
     with Path("d/utt2spk").open("a") as table:
         table.write("room dee\n")
     assert read_data_dir(Path("d")).segments == {"room": Segment("room", 0, 12, "dee")}
+
+
+def test_a_rendered_set_has_its_turns_as_utterances(eend, folder, voices):
+    for num in (2,):
+        options = "--set=conversations", f"--num={num}", "--duration=5"
+        assert eend("simulate", *options, voices / "train", "d")[0] == eend("render", "d")[0] == 0
+        ids = [read_ids(Path("d", name)) for name in ("segments", "utt2spk", "text")]
+        assert ids[0] == ids[1] == ids[2]
+        assert len(ids[0]) == len(Path("d/rttm").read_text().splitlines())
 
 
 LHOTSE_READS = """
