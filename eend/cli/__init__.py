@@ -4,6 +4,7 @@ Each module has ``add_arguments(parser)`` and ``run(args)``; its docstring is it
 """
 
 import argparse
+import errno
 import gc
 import importlib
 import io
@@ -43,6 +44,11 @@ COMMANDS = {
     "decode": "turn posteriors into an RTTM",
     "config": "print a configuration with every default filled in",
     "step": "hold a step's results, and say whether they are up to date",
+}
+_REMEDIES: dict[int | None, str] = {
+    errno.EFBIG: "; raise the limit (ulimit -f)",
+    errno.ENOSPC: "; free some, or write to another disk",
+    errno.EDQUOT: "; free some space, or write to another disk",
 }
 
 
@@ -92,7 +98,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print(f"eend {name}: {where}{error.strerror or error}", file=sys.stderr)
+        remedy = _REMEDIES.get(error.errno, "")
+        print(f"eend {name}: {where}{error.strerror or error}{remedy}", file=sys.stderr)
         return 1
     return int(status or 0)
 

@@ -6,7 +6,7 @@ import soundfile
 
 from eend.formats.tables import read_table
 from tests.conftest import ROOT
-from tests.corpora.miniatures import write_librispeech
+from tests.corpora.miniatures import write_ami, write_librispeech, write_voxconverse
 from tests.recipes.running import run
 
 RUN = ROOT / "egs/simu/run.sh"
@@ -43,6 +43,43 @@ def test_own_data_under_a_name_that_a_shell_would_misread(voices, conversations,
     assert not [*tmp_path.rglob("ran"), *RUN.parent.glob("ran")]
 
 
+def test_librispeech_adapted_on_ami_and_tested_on_two_corpora(eend, tmp_path):
+    for part, readers in (("train-clean-100", (19, 26, 27)), ("dev-clean", (32, 39))):
+        write_librispeech(tmp_path, part, readers)
+    for corpus, write in (("ami", write_ami), ("voxconverse", write_voxconverse)):
+        write(tmp_path / "corpora" / corpus)
+        assert eend("prepare", corpus, tmp_path / "corpora" / corpus, tmp_path / corpus)[0] == 0
+    options = (
+        *("--librispeech=.", "--librispeech-parts=train-clean-100 dev-clean dev-clean"),
+        *("--adapt-set=ami/train", "--adapt-valid=ami/dev", "--collar=0"),
+        *("--test-set=ami/test", "--test-set=vox=voxconverse/test", "--tag=ami"),
+        *(
+            f"--train-config={ROOT / 'tests/tiny.yaml'}",
+            "--train-set=S2",
+            *FEW,
+            "--nj=1",
+            "--dir=.",
+        ),
+    )
+    lines = run(RUN, *options, cwd=tmp_path).splitlines()
+    exp = tmp_path / "exp/librispeech/ami"
+    tests = {"ami_test": "ami/test", "vox": "voxconverse/test"}
+    for line, (name, data) in zip(lines[-2:], tests.items(), strict=True):
+        scored = eend("score", "--collar=0", tmp_path / data, exp / f"test_{name}/rttm")[1]
+        assert line == f"{name}: {scored.splitlines()[-1]}"
+    tuned_on = {path.stem for path in exp.glob("adapt_set_held/posteriors/*.h5")}
+    assert tuned_on == set(read_table(tmp_path / "ami/dev/wav.scp"))
+
+    # Another experiment leaves this one whole, also in a folder that has been moved.
+    printed = run(RUN, *options, "--tag=b", "--beta=5", "--stop-stage=1", cwd=tmp_path)
+    assert "variant2/train_S2, as beta was 2, is now 5" in printed
+    (tmp_path / "moved").mkdir()
+    for name in ("data", "feats", "exp"):
+        shutil.move(tmp_path / name, tmp_path / "moved")
+    printed = run(RUN, *options, "--dir=moved", "--stage=3", "--stop-stage=3", cwd=tmp_path)
+    assert "train is up to date" in printed
+
+
 def test_changed_audio_is_not_mixed_with_old_results(eend, tmp_path):
     eend("synthesize", "--num-speakers=4", tmp_path / "v")
     step = ROOT / "steps/make_feats.sh", "--nj=100", tmp_path / "set", tmp_path / "feats"
@@ -77,6 +114,8 @@ def test_validation_speakers_are_kept_out_of_training(voices, tmp_path):
     [
         (["--train-speech=nowhere"], "--train-speech"),
         (["--noise=empty"], "--noise"),
+        (["--test-set=empty"], "--test-set"),
+        (["--adapt=false", "--adapt-hard=true"], "--adapt false"),
         (["--model=XB"], "--model XB"),
         (["--train-set=S3"], "--train-set S3"),
         (["--train-set=S1+R2"], "give --calls"),

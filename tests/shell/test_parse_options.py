@@ -82,3 +82,10 @@ def test_help_is_the_leading_comment(folder):
     asked, mistaken = step(folder, "--beta", "3", "--help"), step(folder, "wrong")
     assert (asked.returncode, asked.stdout.decode()) == (0, HELP)
     assert (mistaken.returncode, mistaken.stderr.decode()) == (2, HELP)
+
+
+def test_an_array_collects_a_repeated_option(folder):
+    script = "set -eu; sets=(); . utils/parse_options.sh; printf '%s|' \"${sets[@]}\""
+    args = "--sets", "a b", "--sets=", "--sets=$(touch made)", "--sets", "*"
+    done = subprocess.run(["bash", "-c", script, "step", *args], cwd=folder, capture_output=True)
+    assert done.stdout == b"a b|$(touch made)|*|"
