@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from eend.errors import InputError
 from eend.frames import Clock, to_samples
-from eend.limits import MAX_MODEL_SPEAKERS, SAMPLE_RATES
+from eend.limits import MAX_MODEL_SPEAKERS, MAX_PERMUTED_SPEAKERS, SAMPLE_RATES
 
 
 def _within(default: Any, least: float, most: float) -> Any:
@@ -47,10 +47,12 @@ class FeatureConfig:
 @dataclass(frozen=True)
 class ModelConfig:
     num_speakers: int = _within(2, 1, MAX_MODEL_SPEAKERS)
-    normalization: Literal["log_mean", "power_mean"] = "log_mean"
-    subsampling: Literal["stack", "conv2d", "conv1d"] = "conv2d"
+    normalization: Literal["log_mean", "power_mean", "level"] = "log_mean"
+    subsampling: Literal["stack", "conv2d", "conv1d", "residual"] = "conv2d"
     context: int = _within(0, 0, 15)
     channels: int = _within(256, 1, 1024)
+    front_channels: int = _within(16, 0, 256)
+    residual_blocks: int = _within(2, 0, 16)
     encoder: Literal["transformer", "conformer"] = "conformer"
     num_blocks: int = _within(4, 1, 32)
     width: int = _within(256, 8, 1024)
@@ -59,13 +61,21 @@ class ModelConfig:
     feed_forward: int = _within(256, 8, 4096)
     kernel_size: int = _within(32, 1, 255)
     dropout: float = _within(0.1, 0, 0.9)
-    output: Literal["sigmoid", "powerset", "affinity"] = "sigmoid"
+    output: Literal["sigmoid", "powerset", "affinity", "embedding"] = "sigmoid"
+    embedding_size: int = _within(128, 8, 1024)
 
     def __post_init__(self) -> None:
         if self.width % self.num_heads:
             raise InputError("model.width must be a multiple of model.num_heads; change one")
         if self.output == "affinity" and self.num_speakers != 2:
             raise InputError("model.output affinity is for two speakers; choose powerset")
+        if self.output != "embedding" and self.num_speakers > MAX_PERMUTED_SPEAKERS:
+            raise InputError(
+                f"model.num_speakers can be at most {MAX_PERMUTED_SPEAKERS} with model.output "
+                f"{self.output}; choose embedding"
+            )
+        if (self.output == "embedding") != (self.subsampling == "residual"):
+            raise InputError("model.output embedding and model.subsampling residual go together")
 
 
 @dataclass(frozen=True)
@@ -106,14 +116,21 @@ class OnlineConfig:
     """Conversations simulated while training; with no steps, training reads archives."""
 
     steps_per_epoch: int = _within(0, 0, 10_000_000)
+    rendering: Literal["power", "waveform"] = "power"
     speeds: tuple[float, ...] = _within((1.0,), 0.5, 2)
     codecs: tuple[Literal["none", "gsm", "mulaw"], ...] = ("none",)
     max_bank_hours: float = _within(100.0, 0.01, 10_000)
+    num_rooms: int = _within(8, 1, 4096)
+    plenty_s: float = _within(60.0, 1, 3600)
     one_speaker: float = _chance(0.08)
     no_speaker: float = _chance(0.01)
     similar_voice: float = _chance(0.5)
     one_channel: float = _chance(0.4)
     reverberation: float = _chance(0.25)
+    telephone: float = _chance(0.8)
+    music: float = _chance(0.0)
+    background_speech: float = _chance(0.0)
+    level_step: float = _chance(0.0)
 
     def __post_init__(self) -> None:
         if list(self.speeds) != sorted(set(self.speeds)):

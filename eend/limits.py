@@ -2,7 +2,9 @@
 
 MAX_RECORDING_S = 100 * 3600.0
 MAX_SPEAKERS_IN_RECORDING = 1000
-MAX_MODEL_SPEAKERS = 6  # the loss tries every permutation
+MAX_MODEL_SPEAKERS = 16  # in one training chunk
+MAX_PERMUTED_SPEAKERS = 6  # with an output for each speaker, the loss tries every permutation
+MAX_SIMULATED_SPEAKERS = 64
 MAX_SIMULATED_RECORDINGS = 2_000_000
 SAMPLE_RATES = 4000, 48000  # of features; audio at other rates is resampled
 MAX_JOBS = 10_000

@@ -5,11 +5,14 @@ sets:
   S2             the same, of all utterances
   conversations  turn-taking as in the RTTMs given with --turns
   similar        conversations of similar voices, at one level, on one channel and codec
+  rooms          conversations in a small simulated room, with one distant microphone
+  varied         what simulating while training hears, under the online settings of --config
 
 example: eend simulate --set S1 --num 100000 --noise data/noise --rirs data/rirs data/train data/S1
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from eend.cli.arguments import bounded
@@ -17,19 +20,24 @@ from eend.datadir.directory import DataDir
 from eend.datadir.validation import require
 from eend.errors import InputError
 from eend.formats.audio_source import as_id
-from eend.limits import MAX_MODEL_SPEAKERS, MAX_SIMULATED_HOURS, MAX_SIMULATED_RECORDINGS
-from eend.simulation.planner import MIN_UTTERANCE_S, Planner, Recipe
+from eend.limits import MAX_SIMULATED_HOURS, MAX_SIMULATED_RECORDINGS, MAX_SIMULATED_SPEAKERS
+from eend.outputs.kinds import SIMULATED_SET
+from eend.outputs.owner import claim
+from eend.simulation.inventory import Inventory
+from eend.simulation.sampler import SETS, Preset, SceneSampler
 from eend.simulation.simulated_set import write_simulated_set
-from eend.simulation.timing import Habits
+from eend.simulation.speakers import collect_speakers
+from eend.simulation.timing import TurnTakingStats
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--set", choices=MIN_UTTERANCE_S, default="S1")
+    add("--set", choices=SETS, default="S1")
     size = parser.add_mutually_exclusive_group().add_argument
     size("--num", type=bounded(int, 1, MAX_SIMULATED_RECORDINGS), default=500, help="recordings")
     size("--hours", type=bounded(float, 0.001, MAX_SIMULATED_HOURS), help="in place of --num")
-    add("--num-speakers", type=bounded(int, 1, MAX_MODEL_SPEAKERS), default=2)
+    add("--num-speakers", type=bounded(int, 1, MAX_SIMULATED_SPEAKERS), default=2)
+    add("--min-speakers", type=bounded(int, 1), help="draw the number from this to --num-speakers")
     add(
         "--beta", type=bounded(float, 0, 300), default=2.0, help="a mixture's mean pause in seconds"
     )
@@ -43,9 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="chance; default: 0.5, in conversations 0.1",
     )
     add("--noise", type=Path, help="data directory of noises")
+    add("--music", type=Path, help="data directory of music, for the varied set")
     add("--rirs", type=Path, help="data directory of room responses")
     add("--turns", type=Path, action="append", default=[], help="RTTM of real conversations")
     add("--seed", type=bounded(int, 0), default=0)
+    add("--config", type=Path, metavar="YAML", help="for the varied set")
     add("speech", type=Path, metavar="SPEECH", help="data directory of single speakers")
     add("dest", type=Path, metavar="DEST", help="its name starts each id, and is part of the seed")
 
@@ -55,18 +65,28 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(
             f"over the limit of {MAX_SIMULATED_HOURS} hours; lower --num or --duration"
         )
-    recipe = Recipe(
-        *(args.set, args.num_speakers, args.beta, args.min_utt_len),
-        *(args.duration, args.reverberation, args.seed),
-    )
-    noise, rirs = (
-        require(path, "audio") if path else DataDir() for path in (args.noise, args.rirs)
-    )
-    speech = require(args.speech, "speech")
-    planner = Planner(
-        recipe, speech, noise.recordings, rirs.recordings, Habits.estimate(args.turns)
-    )
-    sources = {"speech": speech, "noise": noise, "rirs": rirs}
+    if (args.min_speakers or 1) > args.num_speakers:
+        raise InputError("--min-speakers is more than --num-speakers; raise the latter")
+    preset = Preset(args.set, args.num_speakers, args.min_speakers, args.beta, args.duration)
+    preset = replace(preset, reverberation=args.reverberation, seed=args.seed)
+    if args.set == "varied":
+        from eend.formats.settings import read_config
+
+        preset = replace(preset, online=read_config(args.config).online)
+    paths = {"noise": args.noise, "music": args.music, "rirs": args.rirs}
+    sources = {kind: require(path, "audio") if path else DataDir() for kind, path in paths.items()}
+    sources["speech"] = require(args.speech, "speech")
+    least_s = preset.min_utterance_s if args.min_utt_len is None else args.min_utt_len
+    speakers = collect_speakers(sources["speech"], least_s)
+    inventory = Inventory(speakers, sources["noise"].recordings, sources["rirs"].recordings)
+    if preset.has_acoustics or args.set == "similar":
+        inventory = inventory.with_voices(sources["speech"])
+    if preset.has_acoustics:
+        inventory = inventory.with_sounds(sources)
+    sampler = SceneSampler(preset, inventory, TurnTakingStats.estimate(args.turns))
     size = (MAX_SIMULATED_RECORDINGS, args.hours) if args.hours else (args.num,)
-    planned = planner.plan_set(as_id(args.dest.resolve().name), *size)
-    print(f"{args.dest}: {write_simulated_set(args.dest, planned, sources)}")
+    planned = sampler.draw_set(as_id(args.dest.resolve().name), *size)
+    reads = [args.speech, *paths.values(), *args.turns]
+    with claim(args.dest, SIMULATED_SET, reads) as folder:
+        folder.clear()
+        print(f"{args.dest}: {write_simulated_set(args.dest, planned, sources)}")

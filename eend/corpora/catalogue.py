@@ -33,9 +33,7 @@ CORPORA = {
     "sre2005": Corpus("NIST SRE 2005", ("LDC2011S01", "LDC2011S04")),
     "sre2006": Corpus("NIST SRE 2006", ("LDC2011S09", "LDC2011S10", "LDC2012S01")),
     "sre2008": Corpus("NIST SRE 2008", ("LDC2011S05", "LDC2011S08")),
-    "callhome": Corpus(
-        "CALLHOME, as DEST/partN (two speakers) and partN_all", ("LDC2001S97",)
-    ),
+    "callhome": Corpus("CALLHOME, as DEST/partN (two speakers) and partN_all", ("LDC2001S97",)),
 }
 
 

@@ -52,10 +52,25 @@ class LogMel:
         spare = config.fft_size - config.window_samples
         window = torch.hann_window(config.window_samples)
         self._window = torch.nn.functional.pad(window, (spare // 2, spare - spare // 2))
+        # Each filter twice over: for the real and the imaginary part.
+        self._dense = [self._window, torch.tensor(np.repeat(triangles, 2, axis=1).T).float()]
 
     def power(self, samples: np.ndarray) -> Tensor:
         """Mel power (frames, bins) of a whole signal."""
         return torch.cat([torch.zeros(0, self.config.num_bins), *self._stream_power([samples])])
+
+    def of_batch(self, samples: Tensor) -> Tensor:
+        """Log-mel (batch, frames, bins) of signals of whole frames, on their own device."""
+        size, shift = self.config.fft_size, self.clock.shift_samples
+        lead = (size - shift) // 2
+        if self._dense[0].device != samples.device:
+            self._dense = [tensor.to(samples.device) for tensor in self._dense]
+        window, filters = self._dense
+        frames = torch.nn.functional.pad(samples, (lead, size - shift - lead)).unfold(
+            1, size, shift
+        )
+        power = torch.view_as_real(torch.fft.rfft(frames * window)).square_().flatten(2) @ filters
+        return power.clamp_(min=POWER_FLOOR).log_()
 
     def stream(self, blocks: Iterable[np.ndarray]) -> Iterator[Tensor]:
         """Log-mel (frames, bins), some frames at a time, however the samples are divided."""

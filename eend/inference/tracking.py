@@ -83,5 +83,5 @@ class Tracker:
         with autocast(self.device):
             logits = network(frames[None])[-1, 0]
         audible = has_signal(frames)
-        activity = network.activity(logits, audible, torch.from_numpy(known).to(self.device))
+        activity = network.output.activity(logits, audible, torch.from_numpy(known).to(self.device))
         return (activity * audible[:, None]).cpu().numpy()

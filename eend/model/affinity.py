@@ -10,8 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from eend.config import ModelConfig
+from eend.model.permutation import SpeakerOutput
+
 _COUNTS, _DIMENSIONS = 3, 16
-NUM_CLASSES = _COUNTS + 1 + _DIMENSIONS  # nobody, one or both; a bias; the point
+_NUM_CLASSES = _COUNTS + 1 + _DIMENSIONS  # nobody, one or both; a bias; the point
 _KEYS = slice(None, None, 3)  # every frame is compared with these
 _SHARPNESS = 8.0
 # Chosen on simulated sets, for the fewest merged pairs while a lone voice keeps one label.
@@ -22,52 +25,53 @@ _FEWEST_OUTPUTS = 8  # a second speaker who is heard alone for less is taken for
 def _same_speaker(logits: Tensor) -> Tensor:
     """Log-odds (..., time, keys): the two frames' biases, less their squared distance."""
     points = logits[..., _COUNTS + 1 :] / 2
-    own = logits[..., _COUNTS, None] + 1.5 - points.square().sum(-1, keepdim=True)
-    ones = torch.ones_like(own)
-    keys = torch.cat([points, ones, own], -1)[..., _KEYS, :]
-    return torch.cat([2 * points, own, ones], -1) @ keys.mT
+    bias = logits[..., _COUNTS, None] + 1.5 - points.square().sum(-1, keepdim=True)
+    ones = torch.ones_like(bias)
+    keys = torch.cat([points, ones, bias], -1)[..., _KEYS, :]
+    return torch.cat([2 * points, bias, ones], -1) @ keys.mT
 
 
-def affinity_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """Cross-entropy of the count, and of "same speaker" over pairs of frames with one talking.
+class AffinityOutput(SpeakerOutput):
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(config.width, _NUM_CLASSES)
 
-    The shapes are those of ``permutation_invariant_loss``.
-    """
-    counts = labels.sum(-1, keepdim=True).long().expand(*logits.shape[:-1], 1)
-    counting = -logits[..., :_COUNTS].log_softmax(-1).gather(-1, counts)[..., 0]
-    sides = (labels[..., 0] - labels[..., 1]) * weights
-    keys = sides[:, _KEYS]
-    wrong = softplus(_same_speaker(logits) * (-sides[:, :, None] * keys[:, None]))
-    shares = keys.abs() / (keys.abs().sum(-1, keepdim=True) + 1)
-    pairing = (wrong @ shares[..., None])[..., 0]
-    return (counting * weights + pairing * sides.abs()).sum(-1)
+    def loss(
+        self, logits: Tensor, labels: Tensor, weights: Tensor, identities: Tensor | None = None
+    ) -> Tensor:
+        """Cross-entropy of the count, and of "same speaker" over pairs of one-speaker frames."""
+        counts = labels.sum(-1, keepdim=True).long().expand(*logits.shape[:-1], 1)
+        counting = -logits[..., :_COUNTS].log_softmax(-1).gather(-1, counts)[..., 0]
+        sides = (labels[..., 0] - labels[..., 1]) * weights
+        keys = sides[:, _KEYS]
+        wrong = softplus(_same_speaker(logits) * (-sides[:, :, None] * keys[:, None]))
+        shares = keys.abs() / (keys.abs().sum(-1, keepdim=True) + 1)
+        pairing = (wrong @ shares[..., None])[..., 0]
+        return (counting * weights + pairing * sides.abs()).sum(-1)
+
+    def activity(self, logits: Tensor, weights: Tensor, known: Tensor | None = None) -> Tensor:
+        _, alone, both = logits[..., :_COUNTS].softmax(-1).unbind(-1)
+        heard = alone * weights
+        same = _same_speaker(logits)
+        prior = _PRIOR if known is None else _separating_prior(same, known)
+        side = _partition(same + prior, heard[..., _KEYS])
+        shares = (_SHARPNESS * torch.stack([side, -side], -1)).sigmoid()
+        two = shares * alone[..., None] + both[..., None]
+        one = torch.stack([alone + both, torch.zeros_like(both)], -1)
+        fewest = (heard[..., None] * (shares > 0.5)).sum(-2, keepdim=True).amin(-1, keepdim=True)
+        return torch.where(fewest < _FEWEST_OUTPUTS, one, two)
 
 
-def affinity_activity(logits: Tensor, weights: Tensor, known: Tensor | None = None) -> Tensor:
-    """The arguments and the result are those of ``Network.activity``."""
-    _, alone, both = logits[..., :_COUNTS].softmax(-1).unbind(-1)
-    heard = alone * weights
-    same = _same_speaker(logits)
-    prior = _PRIOR if known is None else _prior_that_parts(same, known)
-    leaning = _leaning(same + prior, heard[..., _KEYS])
-    shares = (_SHARPNESS * torch.stack([leaning, -leaning], -1)).sigmoid()
-    two = shares * alone[..., None] + both[..., None]
-    one = torch.stack([alone + both, torch.zeros_like(both)], -1)
-    fewest = (heard[..., None] * (shares > 0.5)).sum(-2, keepdim=True).amin(-1, keepdim=True)
-    return torch.where(fewest < _FEWEST_OUTPUTS, one, two)
-
-
-def _prior_that_parts(same: Tensor, known: Tensor) -> float:
-    """Two who were told apart before stay apart: zero goes between their odds within and across."""
-    own = (known - known.flip(-1)).clamp(min=0)
-    keys = own[_KEYS]
+def _separating_prior(same: Tensor, known: Tensor) -> float:
+    """Lower the same-speaker prior until the two known speakers fall into different clusters."""
+    alone = (known - known.flip(-1)).clamp(min=0)
+    keys = alone[_KEYS]
     if keys.sum(0).min() < _FEWEST_OUTPUTS:
         return _PRIOR
-    odds = (own / own.sum(0)).T @ same[: len(own), : len(keys)] @ (keys / keys.sum(0))
+    odds = (alone / alone.sum(0)).T @ same[: len(alone), : len(keys)] @ (keys / keys.sum(0))
     return min(_PRIOR, -odds.mean().item())
 
 
-def _leaning(same: Tensor, weights: Tensor) -> Tensor:
+def _partition(same: Tensor, weights: Tensor) -> Tensor:
     """From -1 to 1 for each frame: the division of the keys that agrees best with the odds.
 
     The leading eigenvector is the first guess, and then each key joins the side that it is like.

@@ -20,6 +20,7 @@ class Model:
 def save_model(path: Path, model: Model) -> None:
     config = Config(features=model.features, model=model.network.config, decoding=model.decoding)
     weights = {name: w.cpu().contiguous().numpy() for name, w in model.network.state_dict().items()}
+    weights.pop("output.identities", None)  # only training needs them
     write_model_file(path, config, weights)
 
 

@@ -1,18 +1,26 @@
-"""The one network behind SA-, TB- and CB-EEND."""
+"""The one network behind SA-, TB- and CB-EEND and the bundled model."""
 
 import torch
 from torch import Tensor, nn
 
 from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING
-from eend.model import affinity
+from eend.model.affinity import AffinityOutput
 from eend.model.blocks import ConformerBlock, TransformerBlock
-from eend.model.loss import permutation_invariant_loss
+from eend.model.embedding import EmbeddingOutput
 from eend.model.normalization import normalize
+from eend.model.permutation import PowersetOutput, SigmoidOutput
+from eend.model.residual import Residual
 from eend.model.subsampling import Conv1d, Conv2d, Stack
 
-_SUBSAMPLING = {"stack": Stack, "conv1d": Conv1d, "conv2d": Conv2d}
+_SUBSAMPLING = {"stack": Stack, "conv1d": Conv1d, "conv2d": Conv2d, "residual": Residual}
 _BLOCKS = {"transformer": TransformerBlock, "conformer": ConformerBlock}
+_OUTPUTS: dict[str, type[SigmoidOutput | PowersetOutput | AffinityOutput | EmbeddingOutput]] = {
+    "sigmoid": SigmoidOutput,
+    "powerset": PowersetOutput,
+    "affinity": AffinityOutput,
+    "embedding": EmbeddingOutput,
+}
 
 
 def valid_frames(lengths: Tensor, num_frames: int) -> Tensor:
@@ -30,12 +38,7 @@ class Network(nn.Module):
             _BLOCKS[config.encoder](config) for _ in range(config.num_blocks)
         )
         self.output_norm = nn.LayerNorm(config.width)
-        num_classes = {
-            "sigmoid": config.num_speakers,
-            "powerset": 2**config.num_speakers,
-            "affinity": affinity.NUM_CLASSES,
-        }
-        self.output = nn.Linear(config.width, num_classes[config.output])
+        self.output = _OUTPUTS[config.output](config)
 
     def forward(
         self,
@@ -57,30 +60,12 @@ class Network(nn.Module):
             x = x.masked_fill(masked, 0)
         if torch.is_autocast_enabled(x.device.type):
             x = x.to(torch.get_autocast_dtype(x.device.type))
-        x = self.input_norm(self.subsampling(x))
+        x, local = self.subsampling(x).tensor_split([self.config.width], -1)
+        x = self.input_norm(x)
         valid = None if valid is None else valid[:, ::SUBSAMPLING].contiguous()
         hidden = []
         for block in self.blocks:
             x = block(x, valid)
             hidden.append(x)
-        return self.output(self.output_norm(torch.stack(hidden[-num_blocks_out:]))).float()
-
-    def loss(self, logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-        """Each item's loss, summed over its frames; see ``permutation_invariant_loss``."""
-        if self.config.output == "affinity":
-            return affinity.affinity_loss(logits, labels, weights)
-        return permutation_invariant_loss(logits, labels, weights)
-
-    def activity(self, logits: Tensor, weights: Tensor, known: Tensor | None = None) -> Tensor:
-        """Logits (..., time, classes) to each speaker's chance of talking (..., time, speakers).
-
-        A frame whose weight (..., time) is 0 has no say in who the speakers are. For a single
-        item, ``known`` may give the activity that its first frames were found to have before.
-        """
-        if self.config.output == "affinity":
-            return affinity.affinity_activity(logits, weights, known)
-        if self.config.output == "sigmoid":
-            return logits.sigmoid()
-        classes = torch.arange(logits.shape[-1], device=logits.device)[:, None]
-        members = (classes >> torch.arange(self.config.num_speakers, device=logits.device)) & 1
-        return (logits.softmax(-1)[..., None] * members).sum(-2)
+        normed = self.output_norm(torch.stack(hidden[-num_blocks_out:]))
+        return self.output.read(normed, local, valid).float()

@@ -33,8 +33,8 @@ def recordings(directory: Path, rate: int, share: slice = slice(None)) -> Iterat
     """A simulated set is rendered from its plan, unless its audio has been written."""
     if (directory / PLAN).exists() and not (directory / "wav.scp").exists():
         render = Renderer(directory, rate).render
-        for mixture in read_plan(directory / PLAN, share):
-            yield Recording(mixture.name, partial(map, render, [mixture]), mixture.turns())
+        for scene in read_plan(directory / PLAN, share):
+            yield Recording(scene.name, partial(map, render, [scene]), scene.turns())
         return
     data = require(directory, "audio")
     for name in data.recordings[share]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from eend.datadir.directory import DataDir, write_data_dir
-from eend.errors import InputError
 from eend.formats.atomic import atomic_path
-from eend.formats.plan import PLAN, Mixture, write_plan
+from eend.formats.plan import PLAN, Scene, write_plan
 from eend.formats.rttm import rttm_lines
 from eend.formats.tables import write_table
 from eend.scoring.turn_taking import speech_and_overlap_s
@@ -24,37 +23,30 @@ class Summary:
         hours = sum(self.durations_s.values()) / 3600
         return (
             f"{len(self.durations_s)} recordings, {hours:.2f} hours, {len(self.speakers)} "
-            f"speakers, overlap {self.overlap_s / self.speech_s:.1%} of speech"
+            f"speakers, overlap {self.overlap_s / (self.speech_s or 1):.1%} of speech"
         )
 
 
 def write_simulated_set(
-    directory: Path, planned: Iterable[Mixture], sources: dict[str, DataDir]
+    directory: Path, planned: Iterable[Scene], sources: dict[str, DataDir]
 ) -> Summary:
-    """``sources`` holds the directories of ``speech``, ``noise`` and ``rirs``."""
-    is_ours = (directory / "sources").is_dir()
-    if not is_ours and any((directory / name).exists() for name in ("wav.scp", "rttm")):
-        raise InputError(f"{directory}: holds other data; name a new directory")
-    # The plan comes back last, once all that it needs is there.
-    rendered = directory.glob("audio/*-[0-9]*.flac") if is_ours else ()
-    for stale in (directory / PLAN, directory / "wav.scp", *rendered):
-        stale.unlink(missing_ok=True)
+    """``sources`` holds the directories of each of ``SOURCE_KINDS``."""
     for kind, data in sources.items():
-        write_data_dir(directory / "sources" / kind, DataDir(wavs=data.wavs))
+        write_data_dir(directory / "sources" / kind, DataDir(wavs=data.wavs, sides=data.sides))
     summary = Summary()
 
-    def mixtures() -> Iterator[Mixture]:
+    def scenes() -> Iterator[Scene]:
         with atomic_path(directory / "rttm") as path, path.open("w", encoding="utf-8") as rttm:
-            for mixture in planned:
-                turns = mixture.turns()
-                rttm.write("\n".join(rttm_lines(mixture.name, turns)) + "\n")
+            for scene in planned:
+                turns = scene.turns()
+                rttm.writelines(f"{line}\n" for line in rttm_lines(scene.name, turns))
                 speech_s, overlap_s = speech_and_overlap_s(turns)
                 summary.speech_s += speech_s
                 summary.overlap_s += overlap_s
-                summary.speakers.update(track.speaker for track in mixture.tracks)
-                summary.durations_s[mixture.name] = mixture.duration_s
-                yield mixture
+                summary.speakers.update(t.speaker for t in scene.tracks if t.speaker)
+                summary.durations_s[scene.name] = scene.duration_s
+                yield scene
         write_table(directory / "reco2dur", summary.durations_s)
 
-    write_plan(directory / PLAN, mixtures())
+    write_plan(directory / PLAN, scenes())
     return summary

@@ -10,6 +10,7 @@ from eend.datadir.directory import DataDir
 from eend.datadir.validation import MAX_OVERRUN_S
 from eend.formats.audio import is_plain, read_audio, span_reader
 from eend.frames import to_samples
+from eend.simulation.generated import generate
 
 Part = tuple[str, float, float]  # recording, start and length in seconds
 _Read = Callable[[int, int], np.ndarray]
@@ -29,7 +30,7 @@ class Sources:
     def whole(self, recording: str) -> np.ndarray:
         samples = self._cache.pop(recording, None)
         if samples is None:
-            samples = read_audio(self.data.audio(recording), self.rate)
+            samples = self._decode(recording)
             self._cached_bytes += samples.nbytes
             while self._cached_bytes > _CACHE_BYTES and self._cache:
                 self._cached_bytes -= self._cache.pop(next(iter(self._cache))).nbytes
@@ -53,6 +54,12 @@ class Sources:
     def joined(self, parts: Iterable[Part]) -> np.ndarray:
         return np.concatenate(self.read(parts))
 
+    def _decode(self, recording: str) -> np.ndarray:
+        return read_audio(self.data.audio(recording), self.rate)
+
+    def _is_plain(self, recording: str) -> bool:
+        return is_plain(self.data.audio(recording), self.rate)
+
     def _padded(self, recording: str, read: _Read, start: int, length: int) -> np.ndarray:
         before = min(max(-start, 0), length)
         inside = read(start + before, length - before)
@@ -64,11 +71,20 @@ class Sources:
 
     @contextmanager
     def _reader(self, recording: str) -> Iterator[_Read]:
-        source = self.data.audio(recording)
         if recording not in self._plain:
-            self._plain[recording] = is_plain(source, self.rate)
+            self._plain[recording] = self._is_plain(recording)
         if self._plain[recording]:
-            with span_reader(source) as read:
+            with span_reader(self.data.audio(recording)) as read:
                 yield read
         else:
             yield lambda start, length: self.whole(recording)[start : start + length]
+
+
+class GeneratedSources(Sources):
+    """The sounds of ``eend.simulation.generated``, in place of recordings."""
+
+    def _decode(self, recording: str) -> np.ndarray:
+        return generate(recording, self.rate)
+
+    def _is_plain(self, recording: str) -> bool:
+        return False

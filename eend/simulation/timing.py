@@ -14,31 +14,32 @@ from eend.scoring.turn_taking import estimate_turn_taking
 # Who (an index), which utterance of theirs, the length used from its start, and when.
 Line = tuple[int, int, float, float]
 
-_GO_ON, _CHANGE, _OVERLAP, _BACKCHANNEL = range(4)
+_HOLD, _CHANGE, _OVERLAP, _BACKCHANNEL = range(4)
 _LONGEST_GAP_S = 10.0
 _BREATH_S = 0.1  # the least that parts two utterances of one speaker
 _SHORTEST_S = 0.2
+_LARGEST_PRESENT_GROUP = 8
 
 
 def mixture(rng: Random, lengths_s: Sequence[Sequence[float]], beta_s: float) -> Iterator[Line]:
     """Each speaker, heedless of the others, says 10 to 20 utterances, each after a pause."""
-    for who, own in enumerate(lengths_s):
-        first, now_s = rng.randrange(len(own)), 0.0
+    for who, said in enumerate(lengths_s):
+        first, now_s = rng.randrange(len(said)), 0.0
         for index in range(first, first + rng.randint(10, 20)):
             at_s = now_s + beta_s * rng.expovariate(1.0)
-            length_s = own[index % len(own)]
-            yield who, index % len(own), length_s, at_s
+            length_s = said[index % len(said)]
+            yield who, index % len(said), length_s, at_s
             now_s = at_s + length_s
 
 
 @dataclass(frozen=True)
-class Habits:
+class TurnTakingStats:
     """Observed lengths of the four kinds of transition, each kind as often as it occurred."""
 
     lengths_s: tuple[list[float], ...]
 
     @classmethod
-    def estimate(cls, rttms: Sequence[Path]) -> "Habits":
+    def estimate(cls, rttms: Sequence[Path]) -> "TurnTakingStats":
         """From real labels; without any, exponential lengths with means typical of a call."""
         if not rttms:
             rng = Random(0)
@@ -57,40 +58,57 @@ class Habits:
 
 
 @dataclass(frozen=True)
-class Manner:
-    """How one conversation departs from the habits."""
+class ConversationStyle:
+    """How one conversation departs from the turn-taking statistics."""
 
-    going_on: float = 1.0  # scales the odds that the speaker keeps the floor
+    holding: float = 1.0  # scales the odds that the speaker keeps the floor
     interrupting: float = 1.0  # scales the odds of overlaps and backchannels
     pauses: float = 1.0  # scales the pauses
     cut_short: float = 0.0  # the chance that only the start of an utterance is said
+    shares: tuple[float, ...] | None = None  # each speaker's odds of taking the floor
+
+
+def _next_speaker(
+    rng: Random, holder: int, count: int, shares: Sequence[float] | None, progress: float
+) -> int:
+    """In a large group only some are present. Each leaves, and comes back half the time later."""
+    if shares is None and count <= _LARGEST_PRESENT_GROUP:
+        return (holder + rng.randrange(1, count)) % count
+    present = range(count)
+    if count > _LARGEST_PRESENT_GROUP:
+        first = int(2 * count * progress)
+        present = range(first, first + _LARGEST_PRESENT_GROUP // 2)
+    others = [who % count for who in present if who % count != holder]
+    return rng.choices(others, shares and [shares[who] for who in others])[0]
 
 
 def conversation(
     rng: Random,
     lengths_s: Sequence[Sequence[float]],
-    habits: Habits,
+    stats: TurnTakingStats,
     duration_s: float,
-    manner: Manner | None = None,
+    style: ConversationStyle | None = None,
 ) -> Iterator[Line]:
     """Interleave the speakers' utterances, in order, until ``duration_s`` is passed."""
-    manner = manner or Manner()
-    scales = (manner.going_on, 1.0, manner.interrupting, manner.interrupting)
-    odds = list(accumulate(len(k) * s for k, s in zip(habits.lengths_s, scales, strict=True)))
+    style = style or ConversationStyle()
+    scales = (style.holding, 1.0, style.interrupting, style.interrupting)
+    odds = list(accumulate(len(k) * s for k, s in zip(stats.lengths_s, scales, strict=True)))
     count = len(lengths_s)
-    next_index = [rng.randrange(len(own)) for own in lengths_s]
+    next_index = [rng.randrange(len(utterances)) for utterances in lengths_s]
     free_s = [0.0] * count  # when each may speak again
     holder, held_from_s, held_until_s = rng.randrange(count), 0.0, 0.0
     while held_until_s < duration_s:
         kind = bisect(odds, rng.random() * odds[-1])
-        gap_s = rng.choice(habits.lengths_s[kind])
-        who = holder if kind == _GO_ON or count == 1 else (holder + rng.randrange(1, count)) % count
+        gap_s = rng.choice(stats.lengths_s[kind])
+        who = holder
+        if kind != _HOLD and count > 1:
+            who = _next_speaker(rng, holder, count, style.shares, held_until_s / duration_s)
         index = next_index[who]
         length_s = lengths_s[who][index]
-        if length_s > _SHORTEST_S and rng.random() < manner.cut_short:
+        if length_s > _SHORTEST_S and rng.random() < style.cut_short:
             length_s = _SHORTEST_S * (length_s / _SHORTEST_S) ** rng.random()
         if who == holder or kind == _CHANGE:
-            at_s = held_until_s + gap_s * manner.pauses
+            at_s = held_until_s + gap_s * style.pauses
         elif kind == _OVERLAP:
             at_s = max(held_until_s - min(gap_s, 0.8 * length_s), held_from_s)
         else:

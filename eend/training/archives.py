@@ -26,7 +26,8 @@ def check_feature_dir(path: Path, config: Config) -> str:
         )
     most = config.model.num_speakers
     counts = _read_counts(path / "reco2num_spk")
-    if crowded := [name for name, count in counts.items() if count > most]:
+    crowded = [name for name, count in counts.items() if count > most]
+    if crowded and config.model.output != "embedding":
         raise InputError(
             f"{path}: more speakers than the model's {most} in {first_few(crowded)}; use "
             f"utils/subset_data_dir.sh with --max-speakers {most} or --main-speakers {most}"
@@ -60,6 +61,8 @@ class ArchiveSource:
     The index is held in arrays, which worker processes share rather than copy.
     """
 
+    num_identities = 0
+
     def __init__(self, paths: Sequence[Path], config: Config, training: TrainingConfig) -> None:
         self._config, self._seed = config, training.seed
         self._batch_size = training.batch_size * training.accumulation
@@ -82,7 +85,22 @@ class ArchiveSource:
         return list(self._order[1][step * self._batch_size :][: self._batch_size])
 
     def count_outputs(self, keys: list[int]) -> int:
-        return sum(map(num_outputs, self._lengths[keys].tolist()))
+        return max(1, round(sum(self._labels(key)[:, 0].sum() for key in keys)))
+
+    def _labels(self, key: int) -> np.ndarray:
+        """A chunk's weights, and a column for each speaker that the model has a place for.
+
+        Where more talk than that, the least heard are left out, and their frames with them.
+        """
+        entry = self._entries[self._recordings[key]].decode().split("\n")[2]
+        start, end = int(self._starts[key]), int(self._starts[key] + self._lengths[key])
+        rows = read_rows(entry, num_outputs(start), num_outputs(end))
+        if rows.shape[1] - 1 <= (most := self._config.model.num_speakers):
+            return rows
+        ranked = 1 + np.argsort(-rows[:, 1:].sum(0), kind="stable")
+        return np.column_stack(
+            [rows[:, 0] * ~rows[:, ranked[most:]].any(1), rows[:, ranked[:most]]]
+        )
 
     def load(self, keys: list[int]) -> Examples:
         lengths = self._lengths[keys].tolist()
@@ -91,11 +109,11 @@ class ArchiveSource:
         marks = np.zeros((*shape, 1 + self._config.model.num_speakers), np.float32)
         names = []
         for row, (key, length) in enumerate(zip(keys, lengths, strict=True)):
-            name, feats, labels = self._entries[self._recordings[key]].decode().split("\n")
+            name, feats, _ = self._entries[self._recordings[key]].decode().split("\n")
             start = int(self._starts[key])
             features[row, :length] = read_rows(feats, start, start + length)
-            own = read_rows(labels, num_outputs(start), num_outputs(start + length))
-            marks[row, : len(own), : own.shape[1]] = own
+            labels = self._labels(key)
+            marks[row, : len(labels), : labels.shape[1]] = labels
             names.append(name)
         return Examples(
             names, lengths, marks[..., 1:].copy(), marks[..., 0].copy(), {"mel": features}

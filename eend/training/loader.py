@@ -36,6 +36,7 @@ class Part:
     labels: Tensor
     weights: Tensor
     update_outputs: int
+    identities: Tensor | None = None
 
 
 class Loader(Dataset[Any]):
@@ -104,6 +105,7 @@ class Loader(Dataset[Any]):
             tensors["labels"],
             tensors["weights"],
             loaded["update_outputs"],
+            tensors.get("identities"),
         )
 
 

@@ -43,13 +43,14 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         taken = 1 - self.found_inf
         for group in self.param_groups:
-            matrices = group["params"]
+            matrices = group["params"]  # a convolution's has a row for each output channel
             gradients = torch.stack([matrix.grad for matrix in matrices]).nan_to_num_(0, 0, 0)
             state = self.state[matrices[0]]
             if not state:
                 state["momentum"] = torch.zeros_like(gradients)
             state["momentum"].lerp_(gradients, taken * (1 - _MOMENTUM))
-            direction = _orthogonalize(gradients.lerp_(state["momentum"], _MOMENTUM).to(self.dtype))
+            nesterov = gradients.lerp_(state["momentum"], _MOMENTUM).flatten(2)
+            direction = _orthogonalize(nesterov.to(self.dtype)).reshape(gradients.shape)
             change = torch.stack(matrices).mul_(group["weight_decay"])
-            change.add_(direction, alpha=0.2 * max(matrices[0].shape) ** 0.5).mul_(taken)
+            change.add_(direction, alpha=0.2 * max(nesterov.shape[1:]) ** 0.5).mul_(taken)
             torch._foreach_sub_(matrices, change.unbind(), alpha=group["lr"])

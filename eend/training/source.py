@@ -12,7 +12,8 @@ class Examples:
     """Part of a batch, as loaded on the CPU.
 
     ``labels`` is (examples, outputs, speakers), and ``weights`` (examples, outputs) is 1 where
-    they count. ``inputs`` is whatever the source's ``features`` needs.
+    they count. ``inputs`` is whatever the source's ``features`` needs, and where speakers are
+    known across examples, ``identities`` (examples, speakers).
     """
 
     names: list[str]
@@ -26,6 +27,7 @@ class Source(Protocol):
     """The same arguments always give the same examples, which is what makes resuming exact."""
 
     num_steps: int
+    num_identities: int  # 0 where speakers are not known across examples
 
     def batch(self, epoch: int, step: int) -> list[Any]:
         """A key for each example of one update."""

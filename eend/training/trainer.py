@@ -13,12 +13,13 @@ from torch import Tensor
 
 from eend.allocator import reuse_freed_memory
 from eend.errors import InputError, first_few
+from eend.model.embedding import EmbeddingOutput
 from eend.model.file import Model, save_model
 from eend.model.hardware import autocast
-from eend.model.loss import frame_errors
+from eend.model.permutation import frame_errors
 from eend.training.experiment import Checkpoint, Experiment, Progress
 from eend.training.job import Job
-from eend.training.loader import Loader, Part
+from eend.training.loader import Loader, Part, dead_worker_as_input_error
 from eend.training.monitor import Monitor
 from eend.training.stopping import StopRequest
 from eend.training.team import Team
@@ -48,7 +49,7 @@ def _has_all_epochs(job: Job, experiment: Experiment, checkpoint: Checkpoint | N
 def train(job: Job, experiment: Experiment, team: Team, stop: StopRequest) -> bool:
     """Train on from the checkpoint, if any. Returns False if stopped on request."""
     reuse_freed_memory()
-    with _memory_shortage_as_input_error(), ExitStack() as stack:
+    with _memory_shortage_as_input_error(), dead_worker_as_input_error(), ExitStack() as stack:
         identity = job.identity
         if team.leads:
             stack.enter_context(experiment.claimed(job))
@@ -97,9 +98,11 @@ class _Trainer:
     ) -> None:
         self.job, self.experiment, self.team, self.identity = job, experiment, team, identity
         self.network = job.network()
+        valid, source = job.valid_source(), job.train_source(team.device)
+        if source.num_identities and isinstance(self.network.output, EmbeddingOutput):
+            self.network.output.add_identities(source.num_identities)
         if checkpoint:
             self.network.load_state_dict(checkpoint.weights)
-        valid, source = job.valid_source(), job.train_source(team.device)
         self.epoch_steps = source.num_steps
         self.total_steps = job.training.epochs * self.epoch_steps
         self.updater = Updater(self.network, job.training, team, self.total_steps >= _LONG_STEPS)
@@ -222,8 +225,8 @@ class _Trainer:
         for [part] in loader.updates((0, step) for step in range(loader.source.num_steps)):
             with autocast(self.team.device, self.job.training.precision), self.updater.uncompiled():
                 logits = self.network(part.features, part.lengths)[-1]
-            loss = self.network.loss(logits, part.labels, part.weights).sum()
-            activity = self.network.activity(logits, part.weights)
+            loss = self.network.output.loss(logits, part.labels, part.weights).sum()
+            activity = self.network.output.validation_activity(logits, part.labels, part.weights)
             errors = frame_errors(activity, part.labels, part.weights)
             speech = (part.labels.sum(-1) * part.weights).sum()
             sums += torch.stack([loss, part.weights.sum(), errors, speech])

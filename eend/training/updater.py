@@ -29,9 +29,9 @@ def _optimizers(
     matrices = [
         layer.weight
         for layer in network.modules()
-        if isinstance(layer, nn.Linear)
+        if isinstance(layer, nn.Linear | nn.Conv2d)
         and layer is not network.output
-        and min(layer.weight.shape) > 1
+        and min(layer.weight.shape[:2]) > 1
     ]
     others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
     groups = [{"params": others, "weight_decay": 0.0}]
@@ -93,7 +93,7 @@ class Updater:
             logits = (self._shared or self.network)(
                 part.features, part.lengths, part.masked, 1 + self.config.auxiliary_blocks
             )
-        losses = self.network.loss(logits, part.labels, part.weights)
+        losses = self.network.output.loss(logits, part.labels, part.weights, part.identities)
         objective = losses[-1].sum() + losses[:-1].sum() / max(len(losses) - 1, 1)
         # Processes' gradients are averaged, but each has only its share of the outputs.
         (objective * (self.team.size / part.update_outputs)).backward()

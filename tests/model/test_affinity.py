@@ -6,9 +6,11 @@ from torch.nn import functional
 
 from eend.config import ModelConfig
 from eend.errors import InputError
-from eend.model.affinity import NUM_CLASSES, affinity_activity, affinity_loss
-from eend.model.loss import frame_errors
+from eend.model.affinity import AffinityOutput
+from eend.model.permutation import frame_errors
 
+OUTPUT = AffinityOutput(ModelConfig())
+NUM_CLASSES = OUTPUT.out_features
 NOBODY, FIRST, SECOND, BOTH = torch.tensor([[0.0, 0], [1, 0], [0, 1], [1, 1]])
 
 
@@ -35,7 +37,7 @@ def planted(labels):
 
 def wrong_frames(logits, labels):
     weights = torch.ones(len(labels))
-    return frame_errors(affinity_activity(logits, weights)[None], labels[None], weights[None])
+    return frame_errors(OUTPUT.activity(logits, weights)[None], labels[None], weights[None])
 
 
 def test_the_loss_is_that_of_the_counts_and_of_the_pairs():
@@ -44,8 +46,8 @@ def test_the_loss_is_that_of_the_counts_and_of_the_pairs():
     logits, labels = torch.randn(3, 20, NUM_CLASSES), torch.randint(2, (3, 20, 2)).float()
     weights = (torch.arange(20) < torch.tensor(lengths)[:, None]).float()
     plain = torch.stack([plain_loss(logits[i, :n], labels[i, :n]) for i, n in enumerate(lengths)])
-    torch.testing.assert_close(affinity_loss(logits[None], labels, weights)[0], plain)
-    torch.testing.assert_close(affinity_loss(logits, labels.flip(-1), weights), plain)
+    torch.testing.assert_close(OUTPUT.loss(logits[None], labels, weights)[0], plain)
+    torch.testing.assert_close(OUTPUT.loss(logits, labels.flip(-1), weights), plain)
 
 
 @given(st.integers(0, 9999), st.integers(30, 300), st.integers(30, 300))
@@ -65,7 +67,7 @@ def test_one_voice_is_not_divided():
 def test_a_slip_makes_no_second_speaker():
     torch.manual_seed(0)
     logits = planted(torch.stack([FIRST] * 100 + [SECOND] * 4 + [BOTH] * 5))
-    assert (affinity_activity(logits, torch.ones(109)) > 0.5).sum(0).tolist() == [109, 0]
+    assert (OUTPUT.activity(logits, torch.ones(109)) > 0.5).sum(0).tolist() == [109, 0]
 
 
 def test_speakers_who_were_told_apart_are_not_merged():
@@ -74,7 +76,7 @@ def test_speakers_who_were_told_apart_are_not_merged():
     logits, weights = planted(labels), torch.ones(len(labels))
     logits[:, 4:] /= 6  # now they seem to be one
     assert wrong_frames(logits, labels) == 180
-    activity = affinity_activity(logits, weights, known=labels[:120])
+    activity = OUTPUT.activity(logits, weights, known=labels[:120])
     assert frame_errors(activity[None], labels[None], weights[None]) == 0
 
 
@@ -83,13 +85,13 @@ def test_frames_without_weight_have_no_say():
     labels = torch.stack([FIRST] * 40 + [SECOND] * 40)
     logits = planted(labels)
     padded = torch.cat([logits, planted(torch.stack([FIRST] * 500))])
-    activity = affinity_activity(padded, (torch.arange(580) < 80).float())
-    torch.testing.assert_close(activity[:80], affinity_activity(logits, torch.ones(80)))
+    activity = OUTPUT.activity(padded, (torch.arange(580) < 80).float())
+    torch.testing.assert_close(activity[:80], OUTPUT.activity(logits, torch.ones(80)))
 
 
 def test_silence_is_nobodys():
     logits = planted(torch.stack([NOBODY] * 7))
-    assert affinity_activity(logits, torch.zeros(7)).max() < 0.01
+    assert OUTPUT.activity(logits, torch.zeros(7)).max() < 0.01
 
 
 def test_it_is_for_two_speakers():

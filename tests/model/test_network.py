@@ -16,6 +16,7 @@ KINDS = {
     "CB": SMALL,
     "CB stacked": replace(SMALL, context=7, channels=1),
     "fast": replace(SMALL, subsampling="conv1d", normalization="power_mean", key_stride=3),
+    "bundled": replace(SMALL, subsampling="residual", normalization="level", output="embedding"),
 }
 
 
@@ -76,5 +77,5 @@ def test_padding_does_not_reach_the_output(kind, training):
 
 def test_powerset_classes_add_up_to_speakers():
     network = Network(replace(SMALL, output="powerset"), 23)
-    activity = network.activity(torch.tensor([[0.1, 0.2, 0.3, 0.4]]).log(), torch.ones(1))
+    activity = network.output.activity(torch.tensor([[0.1, 0.2, 0.3, 0.4]]).log(), torch.ones(1))
     torch.testing.assert_close(activity, torch.tensor([[0.6, 0.7]]))

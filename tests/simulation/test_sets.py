@@ -11,10 +11,13 @@ from eend.formats.audio import read_audio
 from eend.formats.plan import read_plan
 from eend.formats.rttm import read_rttm
 from eend.simulation.effects import Filter
-from eend.simulation.planner import Planner, Recipe
+from eend.simulation.inventory import Inventory
 from eend.simulation.render import Renderer
+from eend.simulation.rooms import reflections, simulated_room
+from eend.simulation.sampler import Preset, SceneSampler
 from eend.simulation.sources import Sources
-from eend.simulation.timing import Habits
+from eend.simulation.speakers import collect_speakers
+from eend.simulation.timing import TurnTakingStats
 from eend.simulation.voice import describe_voice
 
 
@@ -46,10 +49,9 @@ def test_shortest_utterance(eend, voices, tmp_path, options, least_s, below_s):
 @settings(max_examples=15)
 @given(st.sampled_from(["S2", "conversations"]), st.integers(1, 4), st.integers(0, 999))
 def test_there_is_sound_exactly_where_the_labels_say(voices, conversations, kind, speakers, seed):
-    recipe = Recipe(kind, speakers, duration_s=20, seed=seed)
-    mixture = Planner(recipe, read_data_dir(voices / "train"), [], [], Habits.estimate([])).plan(
-        "m"
-    )
+    inventory = Inventory(collect_speakers(read_data_dir(voices / "train")))
+    preset = Preset(kind, speakers, duration_s=20, seed=seed)
+    mixture = SceneSampler(preset, inventory, TurnTakingStats.estimate([])).draw("m")
     samples = Renderer(conversations, 8000).render(mixture)
     labelled = np.zeros(len(samples), bool)
     for start_s, end_s, _ in mixture.turns():
@@ -164,3 +166,32 @@ def test_parts_of_a_source(voices, entry):
     assert np.array_equal(late, np.pad(samples[76_000:], (0, 800)))
     with pytest.raises(InputError, match="ends before 14 s"):
         sources.read([("r", 9, 5)])
+
+
+def test_the_number_of_speakers_is_drawn_from_a_range(eend, voices, tmp_path):
+    plan = plan_of(eend, voices, tmp_path, "--set=rooms", "--min-speakers=2", "--num-speakers=4")
+    assert {len({turn.speaker for turn in scene.turns()}) for scene in plan} == {2, 3, 4}
+    for scene in plan:
+        rirs = [track.rir for track in scene.tracks if track.speaker]
+        assert len({rir.rpartition(" ")[0] for rir in rirs}) == 1 < len(set(rirs)) == len(rirs)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+def test_a_varied_scene_has_one_level_at_any_rate(eend, voices, tmp_path, rate):
+    options = "--set=varied", "--duration=6", f"--noise={voices / 'noise'}", "--num=3"
+    for scene in plan_of(eend, voices, tmp_path, *options):
+        scene = scene._replace(tracks=[track for track in scene.tracks if track.speaker])
+        samples, usual = (Renderer(tmp_path, r).render(scene) for r in (rate, 22050))
+        assert len(samples) == 6 * rate
+        assert 20 * np.log10(samples.std() / usual.std()) == pytest.approx(0, abs=3)
+
+
+@pytest.mark.parametrize("room", range(8))
+def test_simulated_rooms_are_small_and_their_seats_alike(room):
+    def rt60_s(seat):  # by Schroeder's backward integration, from -5 to -25 dB
+        tail = reflections(simulated_room(room, seat), Sources(DataDir(), 16000))
+        left_db = 10 * np.log10(np.cumsum(tail[::-1] ** 2)[::-1] + 1e-20)
+        return 3 * ((left_db < -5) & (left_db > -25)).sum() / 16000
+
+    assert 0.08 < rt60_s(0) < 1
+    assert rt60_s(1) == pytest.approx(rt60_s(0), rel=0.3)

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eend.scoring.turn_taking import estimate_turn_taking
-from eend.simulation.timing import Habits, Manner, conversation, mixture
+from eend.simulation.timing import ConversationStyle, TurnTakingStats, conversation, mixture
 from eend.turns import Turn
 
-HABITS = Habits.estimate([])
+STATS = TurnTakingStats.estimate([])
 speakers = st.lists(st.lists(st.floats(0.05, 20), min_size=1, max_size=5), min_size=1, max_size=4)
 
 
@@ -28,7 +28,9 @@ def test_mixtures_follow_the_paper(beta_s):
 
 @given(speakers, st.integers(), st.floats(0, 1))
 def test_nobody_overlaps_themselves_or_says_more_than_they_have(lengths_s, seed, cut_short):
-    lines = list(conversation(Random(seed), lengths_s, HABITS, 60, Manner(cut_short=cut_short)))
+    lines = list(
+        conversation(Random(seed), lengths_s, STATS, 60, ConversationStyle(cut_short=cut_short))
+    )
     assert max(at_s + length_s for _, _, length_s, at_s in lines) >= 60
     for speaker, own in enumerate(lengths_s):
         said = [line for line in lines if line[0] == speaker]
@@ -37,11 +39,18 @@ def test_nobody_overlaps_themselves_or_says_more_than_they_have(lengths_s, seed,
 
 
 def test_conversations_take_turns_as_the_given_labels_do():
-    habits = Habits(([1.0] * 5, [0.3] * 3, [0.6] * 2, []))
-    lines = conversation(Random(0), [[3.0], [4.0]], habits, 20_000)
+    stats = TurnTakingStats(([1.0] * 5, [0.3] * 3, [0.6] * 2, []))
+    lines = conversation(Random(0), [[3.0], [4.0]], stats, 20_000)
     seen = estimate_turn_taking([[Turn(at, at + n, str(who)) for who, _, n, at in lines]])
     kinds = [seen.same_speaker_pauses_s, seen.change_pauses_s, seen.overlaps_s]
     assert [kind.mean() for kind in kinds] == pytest.approx([1.0, 0.3, 0.6])
     assert [len(k) / sum(map(len, kinds)) for k in kinds] == pytest.approx(
         [0.5, 0.3, 0.2], abs=0.02
     )
+
+
+def test_in_a_large_group_everybody_leaves_and_comes_back():
+    lines = list(conversation(Random(0), [[3.0]] * 16, STATS, 3600))
+    for speaker in range(16):
+        starts_s = [at_s for who, _, _, at_s in lines if who == speaker]
+        assert np.diff(starts_s).max() > 1000

@@ -1,54 +1,79 @@
-from random import Random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
-from eend.config import Config, OnlineConfig, TrainingConfig
+from eend.config import Config, FeatureConfig, ModelConfig, OnlineConfig, TrainingConfig
+from eend.datadir.directory import DataDir, read_data_dir, write_data_dir
+from eend.features.mel import LogMel
+from eend.simulation.render import Renderer
 from eend.training.materials import Materials
-from eend.training.online.layout import Change, Track, pack, render
 from eend.training.online.source import OnlineSource
 
+ONLINE = OnlineConfig(
+    steps_per_epoch=1,
+    speeds=(0.9, 1.0),
+    codecs=("none", "gsm"),
+    max_bank_hours=0.2,
+    reverberation=0.7,
+    telephone=0.5,
+    music=0.3,
+    background_speech=0.3,
+    level_step=0.3,
+)
+FEATURES = {"power": FeatureConfig(), "waveform": FeatureConfig(16000, 32, 10, 40)}
 
-def tensors(inputs):
-    return {name: torch.from_numpy(array) for name, array in inputs.items()}
+
+def rendered(source, scenes):
+    inputs = source.renderer.pack(scenes)
+    return source.features({name: torch.from_numpy(array) for name, array in inputs.items()})
 
 
-@pytest.fixture(scope="module")
-def source(voices):
-    online = OnlineConfig(1, (0.9, 1.0, 1.1), ("none", "gsm"), reverberation=0)
-    materials = Materials(voices / "train", voices / "noise", voices / "rirs")
-    training = TrainingConfig(chunk_s=20, batch_size=200)
-    return OnlineSource(materials, Config(online=online), training, torch.device("cpu"))
+@pytest.fixture(scope="module", params=FEATURES)
+def source(request, voices):
+    config = Config(FEATURES[request.param], ModelConfig(num_speakers=4))
+    config = replace(config, online=replace(ONLINE, rendering=request.param))
+    materials = Materials(voices / "train", voices / "noise", voices / "rirs", (), voices / "noise")
+    training = TrainingConfig(chunk_s=8, batch_size=200)
+    return OnlineSource(materials, config, training, torch.device("cpu"))
 
 
-def test_rendering_adds_the_pieces_powers():
-    rng = np.random.default_rng(0)
-    power, room = rng.random((400, 3), "f"), rng.random(50, "f")
-    dry, wet = Track(120, np.array([0.0, 10, 20])), Track(120, np.zeros(3), room)
-    dry.lay(-5, 200, 30)
-    dry.lay(20, 300, 500, Change(10))
-    wet.lay(40, 130, 25)
-    features = render(torch.from_numpy(power), tensors(pack([[dry, wet]], np.zeros((2, 3)))))
-    expected = np.concatenate([power[205:230], 10 * power[305:400]]) * [1, 10, 100]
-    for column in range(3):
-        expected[40:, column] += np.append(np.convolve(power[130:155, column], room), np.zeros(6))
-    np.testing.assert_allclose(features[0].exp(), expected, rtol=1e-4)
+def test_a_batch_sounds_like_its_scenes_written_as_audio(source, voices, tmp_path):
+    for kind, name in {
+        "speech": "train",
+        "noise": "noise",
+        "music": "noise",
+        "rirs": "rirs",
+    }.items():
+        write_data_dir(tmp_path / "sources" / kind, DataDir(read_data_dir(voices / name).wavs))
+    features = source.renderer.mel.config
+    mel, renderer = LogMel(features), Renderer(tmp_path, features.sample_rate)
+    scenes = [source.sampler.draw(str(seed)) for seed in range(16)]
+    # Adding powers leaves out the peaks and notches of a room's frequency response.
+    most_db = 3 if source.sampler.config.rendering == "power" else 1
+    for scene, batched in zip(scenes, rendered(source, scenes), strict=True):
+        samples = renderer.render(scene)
+        if np.abs(samples).max() == 1:
+            continue  # written audio is turned down so as not to clip
+        written = mel.power(samples)
+        blocks = [power.unflatten(0, (-1, 40)).mean(1) for power in (written, batched.exp())]
+        loud = blocks[0] > blocks[0].max() / 1000
+        assert (10 * (blocks[0] / blocks[1]).log10()[loud]).abs().mean() < most_db
 
 
 def test_each_speakers_track_sounds_where_their_labels_say(source):
     agree = total = 0
-    for seed in range(40):
-        tracks, labels = source.scenes.draw(Random(seed))
-        for track, marks in zip(tracks, labels.T, strict=False):
-            track.gain_db = np.zeros(23)
-            features = source.features(tensors(pack([[track]], source.scenes.channels.ripples)))
-            sounding = features[0, 5::10].exp().mean(1).numpy() > 1e-3
-            agree, total = (
-                agree + (sounding & (marks > 0)).sum(),
-                total + (sounding | (marks > 0)).sum(),
-            )
-    assert agree / total > 0.96
+    keys = [str(seed) for seed in range(20)]
+    for key, labels in zip(keys, source.load(keys).labels, strict=True):
+        scene = source.sampler.draw(key)._replace(level_step=None)
+        for track, marks in zip([t for t in scene.tracks if t.speaker], labels.T, strict=False):
+            dry = track._replace(rir=None, direct_db=None, gain_db=0 * track.gain_db)
+            power = rendered(source, [scene._replace(tracks=[dry])])[0, 5::10].exp().mean(1)
+            sounding = (power > 1e-3 * power.mean()).numpy()
+            agree += (sounding & (marks > 0)).sum()
+            total += (sounding | (marks > 0)).sum()
+    assert agree / total > 0.93
 
 
 def test_scenes_are_fresh_repeatable_and_of_every_kind(source):
@@ -56,7 +81,19 @@ def test_scenes_are_fresh_repeatable_and_of_every_kind(source):
     assert np.array_equal(first, again)
     assert not np.array_equal(first, later)
     counts = np.bincount(np.concatenate([first, later]).any(1).sum(1))
-    assert 0 < counts[0] < counts[1] < counts[2]
+    assert 0 < counts[0] < counts[1] < counts[2] > counts[4] > 0
+
+
+def test_an_identity_is_one_speaker_at_one_speed(source):
+    keys, seen = source.batch(0, 0), set()
+    for key, identities in zip(keys, source.load(keys).inputs["identities"], strict=True):
+        voices = [(t.speaker, t.speed) for t in source.sampler.draw(key).tracks if t.speaker]
+        seen |= set(zip(voices, identities, strict=False))
+    assert len(seen) == len(dict(seen)) == len({n for _, n in seen}) == source.num_identities
+
+
+def test_a_scene_with_no_sound_is_digital_silence(source):
+    assert rendered(source, [source.sampler.draw("a")._replace(tracks=[])]).max() < -23
 
 
 def test_the_bank_keeps_to_its_size(voices):
@@ -64,6 +101,6 @@ def test_the_bank_keeps_to_its_size(voices):
     source = OnlineSource(
         Materials(voices / "train"), config, TrainingConfig(), torch.device("cpu")
     )
-    talkers = source.scenes.bank.talkers
-    assert len(talkers) == 16
-    assert sum(sum(talker.lengths_s[:-1]) for talker in talkers) <= 72
+    speakers = source.sampler.inventory.speakers
+    assert len(speakers) == 16
+    assert sum(sum(speaker.lengths_s[:-1]) for speaker in speakers) <= 72

@@ -1,1 +1,1 @@
-"""Conversations simulated afresh for every step, by adding precomputed mel power spectra."""
+"""Scenes simulated afresh for every step, from sources that are held on the training device."""

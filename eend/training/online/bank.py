@@ -1,159 +1,134 @@
-"""The mel power of every utterance at every speed and codec, and of every noise."""
+"""Every utterance and sound at every speed, as rows of one tensor with a row for each frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate
 
 import numpy as np
-import soxr
 import torch
 from torch import Tensor
 
 from eend.config import OnlineConfig
 from eend.datadir.directory import DataDir
-from eend.features.mel import LogMel
-from eend.frames import to_samples
-from eend.simulation.effects import SPEECH_LEVEL_DB, at_level, through_codec
-from eend.simulation.sources import Part, Sources
-from eend.simulation.speakers import Speaker, collect_speakers
+from eend.formats.plan import Track
+from eend.frames import Clock, to_samples
+from eend.simulation import generated
+from eend.simulation.acoustics import LONGEST_SOUND_S, Sound
+from eend.simulation.effects import at_speed, through_codec
+from eend.simulation.inventory import Inventory
+from eend.simulation.sources import Sources
+from eend.simulation.speakers import MARGIN_S, Speaker, collect_speakers
 from eend.simulation.voice import Voice, describe_voice
 
-MARGIN_S = 0.15  # kept around each utterance, so that turns do not start with a cut
-_LONGEST_NOISE_S = 120.0
-_NUM_TONES = 24
-
-
-@dataclass(frozen=True)
-class Talker:
-    """A speaker's place in the bank. Times are those of the unchanged speed."""
-
-    starts_s: list[float]
-    lengths_s: list[float]
-    first_rows: np.ndarray  # (speeds, codecs)
-    voices: list[Voice]  # one a speed
-    backgrounds: np.ndarray  # (speeds, bins): the power of their recording's own noise
+Variant = tuple[float, str]  # a speed and a codec
+ToRows = Callable[[np.ndarray], Tensor]
+_SPARE_ROWS = 3  # of silence after each clip, since times are rounded to frames
 
 
 @dataclass(frozen=True)
 class Bank:
-    """``power`` is (rows, bins); each voice and noise has a mean of 1. Spans are (row, length)."""
+    """A clip is a sound, or a speaker's utterances end to end; ``rows`` holds all its variants.
 
-    power: Tensor
-    speakers: list[Speaker]
-    talkers: list[Talker]
-    hiss: tuple[int, int]
-    noises: list[tuple[int, int]]
+    ``sounds`` maps a source and a recording to the first row of each variant. ``utterances`` maps
+    a recording and a start to the first rows of the speaker's clip, and the start within it.
+    """
+
+    rows: Tensor
+    clock: Clock
+    inventory: Inventory
+    sounds: dict[tuple[str, str], dict[Variant, int]]
+    utterances: dict[tuple[str, float], tuple[dict[Variant, int], float]]
+
+    def row(self, track: Track, recording: str, start_s: float, before_s: float) -> int:
+        """Where a piece of this track begins, with its margin."""
+        if track.source == "speech":
+            first_rows, start_s = self.utterances[recording, start_s]
+        else:
+            first_rows = self.sounds[track.source, recording]
+        offset = self.clock.to_frames(start_s / track.speed - before_s)
+        return first_rows[track.speed, track.codec] + offset
 
 
 def build_bank(
-    speech: DataDir,
-    noise: DataDir,
-    mel: LogMel,
+    data: Mapping[str, DataDir],
     config: OnlineConfig,
-    hiss_frames: int,
+    clock: Clock,
+    to_rows: ToRows,
     device: torch.device,
 ) -> Bank:
-    rate = mel.config.sample_rate
-    speakers = collect_speakers(speech)
-    variants = len(config.speeds) * len(config.codecs)
-    share_s = _fair_share_s(speakers, config.max_bank_hours * 3600 / variants)
-    parts = [speaker.parts(share_s) for speaker in speakers]
-    hiss = np.random.default_rng(0).standard_normal(hiss_frames * mel.clock.shift_samples, "f")
+    """``data`` has a directory for each of ``SOURCE_KINDS``."""
+    rate = clock.sample_rate
+    speeds = [(speed, "none") for speed in config.speeds]
+    variants = speeds + [(1.0, codec) for codec in config.codecs if codec != "none"]
+    speakers = collect_speakers(data["speech"])
+    share_s = _fair_share_s(speakers, config.max_bank_hours * 3600 / len(variants))
+    speakers = [speaker.shortened(share_s) for speaker in speakers]
+    recorded = [(kind, name) for kind in ("noise", "music") for name in data[kind].recordings]
+    keys = [*recorded, *(("generated", name) for name in generated.NAMES)]
+    num_rows = 0
+
+    def reserve(length_s: float, wanted: Sequence[Variant]) -> dict[Variant, int]:
+        nonlocal num_rows
+        sizes = [clock.to_frames(length_s / speed) + _SPARE_ROWS for speed, _ in wanted]
+        *firsts, num_rows = accumulate(sizes, initial=num_rows)
+        return dict(zip(wanted, firsts, strict=True))
+
+    def read_sound(key: tuple[str, str]) -> np.ndarray:
+        kind, name = key
+        if kind == "generated":
+            return generated.generate(name, rate)
+        return Sources(data[kind], rate).whole(name)[: to_samples(LONGEST_SOUND_S, rate)].copy()
+
+    def store(samples: np.ndarray, first_rows: Mapping[Variant, int]) -> None:
+        for (speed, codec), first in first_rows.items():
+            clip = to_rows(at_speed(through_codec(samples, codec, rate), speed, rate))
+            rows[first : first + len(clip)] = clip
+
+    def store_speaker(speaker: Speaker, first_rows: Mapping[Variant, int]) -> Voice:
+        samples = Sources(data["speech"], rate).joined(speaker.parts(MARGIN_S))
+        store(samples, first_rows)
+        return describe_voice(samples, rate)
+
+    utterances, clips = {}, []
+    for speaker in speakers:
+        sizes = (to_samples(length_s, rate) for _, _, length_s in speaker.parts(MARGIN_S))
+        *starts, size = accumulate(sizes, initial=0)
+        clips.append(reserve(size / rate, variants))
+        for utterance, start in zip(speaker.utterances, starts, strict=True):
+            utterances[utterance.recording, utterance.start_s] = clips[-1], start / rate + MARGIN_S
+    with _one_thread_each() as pool:
+        samples = dict(zip(keys, pool.map(read_sound, keys), strict=True))
+        sounds = {
+            key: reserve(len(heard) / rate, speeds if key[0] != "generated" else [(1.0, "none")])
+            for key, heard in samples.items()
+        }
+        like = to_rows(np.zeros(rate, np.float32))
+        rows = torch.zeros(num_rows, like.shape[1], dtype=like.dtype, device=device)
+        list(pool.map(store, samples.values(), sounds.values()))
+        voices = list(pool.map(store_speaker, speakers, clips))
+    measured = [Sound.measure(*key, samples[key], rate) for key in recorded]
+    inventory = Inventory(speakers, (), data["rirs"].recordings, voices, measured)
+    return Bank(rows, clock, inventory, sounds, utterances)
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[ThreadPoolExecutor]:
+    """As many workers as torch has threads, with torch's own held at one."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        sounds = [_unit(mel.power(sound)) for sound in [hiss, *_tones(rate)]]
-        recorded = Sources(noise, rate)
-        sounds += [
-            _unit(mel.power(recorded.whole(name)[: int(_LONGEST_NOISE_S * rate)]))
-            for name in noise.recordings
-        ]
-        totals_s = [sum(part[2] + 2 * MARGIN_S for part in own) for own in parts]
-        rows = [mel.clock.to_frames(t / s) + 2 for t in totals_s for s in config.speeds]
-        sizes = np.array([*map(len, sounds), *np.repeat(rows, len(config.codecs))])
-        firsts = np.cumsum(sizes) - sizes
-        power = torch.zeros(sizes.sum(), mel.config.num_bins, dtype=torch.bfloat16, device=device)
-        power[: firsts[len(sounds)]] = torch.cat(sounds)
-        places = np.stack([firsts, sizes], 1)[len(sounds) :]
-        filler = _Filler(speech, mel, config, power)
         with ThreadPoolExecutor(threads) as pool:
-            talkers = list(pool.map(filler.add, parts, places.reshape(len(speakers), -1, 2)))
+            yield pool
     finally:
         torch.set_num_threads(threads)
-    spans = [(int(first), len(sound)) for first, sound in zip(firsts, sounds, strict=False)]
-    return Bank(power, speakers, talkers, spans[0], spans[1:])
 
 
 def _fair_share_s(speakers: Sequence[Speaker], total_s: float) -> float:
-    """The most that anybody may have for all to fit; what some leave over goes to the others."""
-    for done, own_s in enumerate(sorted(sum(speaker.lengths_s) for speaker in speakers)):
-        if own_s > (share_s := total_s / (len(speakers) - done)):
+    """The cap on each speaker's speech under which all of it adds up to ``total_s``."""
+    for done, speech_s in enumerate(sorted(sum(speaker.lengths_s) for speaker in speakers)):
+        if speech_s > (share_s := total_s / (len(speakers) - done)):
             return share_s
-        total_s -= own_s
+        total_s -= speech_s
     return np.inf
-
-
-def _unit(power: Tensor) -> Tensor:
-    return power / (power.mean() + 1e-20)
-
-
-def _tones(rate: int) -> list[np.ndarray]:
-    """Ringing, key tones and hum, which calls have and noise corpora lack."""
-    rng = np.random.default_rng(0)
-    time_s = np.arange(8 * rate) / rate
-    tones = []
-    for _ in range(_NUM_TONES):
-        frequencies_hz = np.exp(rng.uniform(np.log(50), np.log(2000), (rng.integers(1, 4), 1)))
-        sounding = time_s / np.exp(rng.uniform(-1, 2)) % 1 < rng.uniform(0.1, 1.2)
-        tones.append((np.sin(2 * np.pi * frequencies_hz * time_s).sum(0) * sounding).astype("f"))
-    return tones
-
-
-@dataclass(frozen=True)
-class _Filler:
-    speech: DataDir
-    mel: LogMel
-    config: OnlineConfig
-    power: Tensor
-
-    def add(self, parts: list[Part], places: np.ndarray) -> Talker:
-        rate, config = self.mel.config.sample_rate, self.config
-        places = places.reshape(len(config.speeds), len(config.codecs), 2)
-        lengths_s = [length_s for _, _, length_s in parts]
-        samples, starts_s = self._with_margins(parts)
-        samples = at_level(samples, SPEECH_LEVEL_DB)
-        backgrounds = np.zeros((len(config.speeds), self.power.shape[1]), np.float32)
-        for c, codec in enumerate(config.codecs):
-            coded = through_codec(samples, codec)
-            for s, speed in enumerate(config.speeds):
-                played = coded if speed == 1 else soxr.resample(coded, rate * speed, rate)
-                first, size = places[s, c]
-                power = _unit(self.mel.power(played))[:size]
-                self.power[first : first + len(power)] = power.to(self.power.dtype)
-                if c == 0:
-                    backgrounds[s] = _background(power.numpy())
-        voice = describe_voice(samples, rate)
-        voices = [voice.at_speed(speed) for speed in config.speeds]
-        return Talker(starts_s, lengths_s, places[..., 0], voices, backgrounds)
-
-    def _with_margins(self, parts: list[Part]) -> tuple[np.ndarray, list[float]]:
-        """The utterances end to end. A margin is silent where it would reach into a neighbour."""
-        rate = self.mel.config.sample_rate
-        wider = (
-            (name, start_s - MARGIN_S, length_s + 2 * MARGIN_S) for name, start_s, length_s in parts
-        )
-        pieces = Sources(self.speech, rate).read(wider)
-        samples, firsts = np.concatenate(pieces), np.cumsum([0, *map(len, pieces[:-1])])
-        for (before, after), join in zip(pairwise(parts), firsts[1:], strict=True):
-            if before[0] == after[0]:
-                gap_s = max(after[1] - before[1] - before[2], 0)
-                shared = to_samples(max(MARGIN_S - gap_s, 0), rate)
-                samples[join - shared : join + shared] = 0
-        return samples, (firsts / rate + MARGIN_S).tolist()
-
-
-def _background(power: np.ndarray) -> np.ndarray:
-    """The mean of the faintest frames."""
-    count = max(1, len(power) // 12)
-    return power[np.argpartition(power.sum(1), count - 1)[:count]].mean(0)

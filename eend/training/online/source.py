@@ -1,6 +1,6 @@
 """The source of examples that simulates each one when it is asked for."""
 
-from random import Random
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,49 +9,71 @@ from torch import Tensor
 from eend.config import Config, TrainingConfig
 from eend.datadir.directory import DataDir
 from eend.datadir.validation import require
+from eend.features.labels import mark
 from eend.features.mel import LogMel
-from eend.formats.audio import read_audio
 from eend.frames import num_outputs
-from eend.simulation.timing import Habits
+from eend.simulation.rooms import SEATS, reflections, simulated_room
+from eend.simulation.sampler import Preset, SceneSampler
+from eend.simulation.sources import Sources
+from eend.simulation.timing import TurnTakingStats
 from eend.training.materials import Materials
 from eend.training.online.bank import build_bank
-from eend.training.online.channel import Channels
-from eend.training.online.layout import pack, render
-from eend.training.online.scenes import Scenes
+from eend.training.online.renderers import PowerRenderer, WaveformRenderer
 from eend.training.source import Examples
+
+_RENDERERS: dict[str, type[PowerRenderer | WaveformRenderer]] = {
+    "power": PowerRenderer,
+    "waveform": WaveformRenderer,
+}
 
 
 class OnlineSource:
+    """Each speaker at each speed is an identity of its own."""
+
     def __init__(
         self, materials: Materials, config: Config, training: TrainingConfig, device: torch.device
     ) -> None:
-        self.num_steps, self._seed = config.online.steps_per_epoch, training.seed
-        self._batch_size = training.batch_size * training.accumulation
-        speech = require(materials.speech, "speech")
-        noise, rirs = (
-            require(p, "audio") if p else DataDir() for p in (materials.noise, materials.rirs)
-        )
-        habits = Habits.estimate(materials.turns)
-        mel = LogMel(config.features)
-        responses = [
-            read_audio(rirs.audio(r), config.features.sample_rate) for r in rirs.recordings
+        online, mel = config.online, LogMel(config.features)
+        self.num_steps, self._seed = online.steps_per_epoch, training.seed
+        self._batch_size, self._clock = training.batch_size * training.accumulation, mel.clock
+        self._num_frames = mel.clock.chunk_frames(training.chunk_s)
+        paths = {"noise": materials.noise, "music": materials.music, "rirs": materials.rirs}
+        data = {kind: require(path, "audio") if path else DataDir() for kind, path in paths.items()}
+        data["speech"] = require(materials.speech, "speech")
+        stats, renderer = TurnTakingStats.estimate(materials.turns), _RENDERERS[online.rendering]
+        bank = build_bank(data, online, mel.clock, partial(renderer.to_rows, mel), device)
+        measured = Sources(data["rirs"], config.features.sample_rate)
+        rirs = [
+            simulated_room(room, seat) for room in range(online.num_rooms) for seat in range(SEATS)
         ]
-        num_frames = mel.clock.chunk_frames(training.chunk_s)
-        bank = build_bank(speech, noise, mel, config.online, 3 * num_frames, device)
-        self.scenes = Scenes(bank, Channels(mel, responses), habits, config, num_frames)
+        rooms = {rir: reflections(rir, measured) for rir in [*rirs, *data["rirs"].recordings]}
+        self.renderer = renderer(bank, mel, rooms, self._num_frames)
+        duration_s = self._num_frames * mel.clock.frame_s
+        preset = Preset("varied", config.model.num_speakers, duration_s=duration_s, online=online)
+        self.sampler = SceneSampler(preset, bank.inventory, stats)
+        voices = [(s.name, speed) for s in bank.inventory.speakers for speed in online.speeds]
+        self._identities = {voice: number for number, voice in enumerate(voices)}
+        self.num_identities = len(voices)
 
     def batch(self, epoch: int, step: int) -> list[str]:
         return [f"scene-{self._seed}-{epoch}-{step}-{index}" for index in range(self._batch_size)]
 
     def count_outputs(self, keys: list[str]) -> int:
-        return len(keys) * num_outputs(self.scenes.num_frames)
+        return len(keys) * num_outputs(self._num_frames)
 
     def load(self, keys: list[str]) -> Examples:
-        tracks, labels = zip(*(self.scenes.draw(Random(key)) for key in keys), strict=True)
-        stacked = np.stack(labels)
-        inputs = pack(list(tracks), self.scenes.channels.ripples)
-        lengths = [self.scenes.num_frames] * len(keys)
-        return Examples(keys, lengths, stacked, np.ones(stacked.shape[:2], np.float32), inputs)
+        scenes = [self.sampler.draw(key) for key in keys]
+        shape = len(keys), num_outputs(self._num_frames), self.sampler.preset.num_speakers
+        labels, identities = np.zeros(shape, np.float32), np.zeros(shape[::2], np.int64)
+        for row, scene in enumerate(scenes):
+            for column, track in enumerate(scene.tracks):  # the speakers' tracks come first
+                if track.speaker is not None:
+                    identities[row, column] = self._identities[track.speaker, track.speed]
+                    for _, _, length_s, at_s in track.pieces:
+                        mark(labels[row, :, column], at_s, at_s + length_s, self._clock)
+        inputs = self.renderer.pack(scenes) | {"identities": identities}
+        lengths = [self._num_frames] * len(keys)
+        return Examples(keys, lengths, labels, np.ones(shape[:2], np.float32), inputs)
 
     def features(self, inputs: dict[str, Tensor]) -> Tensor:
-        return render(self.scenes.bank.power, inputs)
+        return self.renderer.render(inputs)

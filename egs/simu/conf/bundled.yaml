@@ -1,46 +1,58 @@
 # The network and training settings of the model that ships; see eend/bundled/MODEL_CARD.md.
 features:
+  sample_rate: 16000
   window_ms: 32
-  num_bins: 64
+  num_bins: 80
 model:
-  normalization: power_mean
-  subsampling: conv1d
-  channels: 160
+  num_speakers: 8  # the most in one training chunk; a recording may have any number
+  normalization: level
+  subsampling: residual
+  channels: 96
+  front_channels: 8
+  residual_blocks: 2
+  num_blocks: 2
   width: 128
   num_heads: 2
-  key_stride: 3
+  key_stride: 2
   feed_forward: 256
   kernel_size: 15
   dropout: 0
-  output: affinity
+  output: embedding
 spec_augment:
-  frequency_masks: 0
+  frequency_masks: 1
+  max_bins: 8
   time_masks: 0
 training:
-  epochs: 23
-  batch_size: 16
-  chunk_s: 20
+  epochs: 16
+  batch_size: 20
+  chunk_s: 16
   optimizer: muon
   schedule: linear
-  lr: 2e-3
+  lr: 3e-3
   warmup_steps: 100
   weight_decay: 0.05
-  auxiliary_blocks: 2
-  average_last: 2
+  average_last: 1
 online:
-  steps_per_epoch: 1000
-  speeds: [0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.16]
-  codecs: [none, gsm]
-  max_bank_hours: 250
-  one_speaker: 0.1
-  reverberation: 0.2
+  steps_per_epoch: 500
+  speeds: [0.88, 1.0, 1.13]
+  max_bank_hours: 80
+  num_rooms: 256
+  plenty_s: 30
+  one_speaker: 0.12
+  no_speaker: 0.02
+  similar_voice: 0.4
+  one_channel: 0.55
+  reverberation: 0.6
+  telephone: 0.3
+  music: 0.2
+  background_speech: 0.12
+  level_step: 0.1
 adaptation:
-  epochs: 2
-  batch_size: 8
-  chunk_s: 70
-  lr: 2e-5
-  average_last: 2
+  epochs: 10
+  batch_size: 16
+  chunk_s: 20
+  lr: 5e-5
+  average_last: 5
 decoding:
   median: 3
-  chunk_s: 90
-  memory_s: 10
+  chunk_s: 16

@@ -6,7 +6,7 @@ import torch
 
 from eend.formats.settings import read_config
 from eend.model.hardware import autocast, choose_device
-from eend.model.loss import permutation_invariant_loss
+from eend.model.permutation import SigmoidOutput
 
 from ..training_step import BATCH_SIZE, RATE, random_batch, serve_steps
 from ..worker import arguments
@@ -20,11 +20,12 @@ def main(kind, config, changes, steps, device="cpu", batch_size=BATCH_SIZE):
         features = stacked(features, config.model.context)
     network = {"espnet": Espnet, "stock": stock}[kind](config.model, config.features.num_bins)
     optimizer = torch.optim.Adam(network.to(device).parameters(), RATE, fused=True)
+    output = SigmoidOutput(config.model)
 
     def step():
         with autocast(device, config.training.precision):
             logits = network(features)
-        loss = permutation_invariant_loss(logits.float(), labels, weights).sum()
+        loss = output.loss(logits.float(), labels, weights).sum()
         (loss / weights.numel()).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), config.training.clip_norm)
         optimizer.step()

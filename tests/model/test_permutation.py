@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch.nn import functional
 
-from eend.model.loss import frame_errors, permutation_invariant_loss
+from eend.config import ModelConfig
+from eend.model.permutation import PowersetOutput, SigmoidOutput, frame_errors
 from eend.scoring.der import score_recording
 from eend.turns import Turn
 
@@ -31,7 +32,8 @@ def test_loss_is_the_least_over_all_orders(speakers, powerset):
             for item, n in enumerate(lengths)
         ]
     )
-    torch.testing.assert_close(permutation_invariant_loss(logits[None], labels, weights)[0], plain)
+    output = (PowersetOutput if powerset else SigmoidOutput)(ModelConfig(num_speakers=speakers))
+    torch.testing.assert_close(output.loss(logits[None], labels, weights)[0], plain)
 
 
 def test_frame_errors_are_the_scorers():

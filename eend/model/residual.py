@@ -1,0 +1,90 @@
+"""A convolutional trunk that subsamples by ten and describes the voice in each output frame."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, pad, relu
+
+from eend.config import ModelConfig
+from eend.frames import SUBSAMPLING, num_outputs
+
+
+class TimeConvolution(nn.Conv2d):
+    """Over (batch, time, channels), in whichever form is faster for training and for inference."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> None:
+        padding = 0 if kernel == stride else kernel // 2
+        super().__init__(inputs, outputs, (kernel, 1), (stride, 1), (padding, 0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not torch.is_grad_enabled():
+            image = x[:, :, None].permute(0, 3, 1, 2)
+            return super().forward(image).permute(0, 2, 3, 1)[:, :, 0]
+        kernel, stride, margin = self.kernel_size[0], self.stride[0], int(self.padding[0])
+        if kernel == stride:
+            windows = x.reshape(len(x), -1, kernel * x.shape[2])
+        else:
+            padded = pad(x, (0, 0, margin, margin))
+            windows = torch.cat([padded[:, k : k + x.shape[1] : stride] for k in range(kernel)], 2)
+        return linear(windows, self.weight[..., 0].mT.flatten(1), self.bias)
+
+
+class ResidualBlock(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(channels)
+        self.first = TimeConvolution(channels, channels, 3)
+        self.second = TimeConvolution(channels, channels)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.second(relu(self.first(self.norm(x).to(x.dtype))))
+
+
+class Front(nn.Module):
+    """Three 2-D layers, which see a harmonic alike at any pitch. They halve the frame rate."""
+
+    def __init__(self, channels: int, num_bins: int, width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(4, channels, (1, 5), (1, 2), (0, 2))
+        self.second = nn.Conv2d(channels, 2 * channels, 3, (1, 2), 1)
+        self.third = nn.Conv2d(2 * channels, 2 * channels, 3, (1, 2), 1)
+        self.project = TimeConvolution(2 * channels * -(-num_bins // 8), width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        # Four neighbouring frames are the first layer's channels; a single channel is far slower.
+        frames = pad(x, (0, 0, 1, 1)).unfold(1, 4, 2).contiguous().permute(0, 3, 1, 2)
+        image = self.third(self.second(self.first(frames).relu_()).relu_()).relu_()
+        return self.project(image.permute(0, 2, 3, 1).flatten(2))
+
+
+class Residual(nn.Module):
+    """(batch, frames, bins) to (batch, outputs, width + embedding_size).
+
+    The first part feeds the encoder. The second is the frame's speaker embedding, which depends
+    on about a second of audio; the mean over a stretch of one voice is that stretch's embedding.
+    """
+
+    def __init__(self, config: ModelConfig, num_bins: int) -> None:
+        super().__init__()
+        narrow, wide, count = config.channels, 2 * config.channels, config.residual_blocks
+        self.front = (
+            Front(config.front_channels, num_bins, narrow)
+            if config.front_channels
+            else TimeConvolution(num_bins, narrow, 5, 2)
+        )
+        self.fine = nn.Sequential(*(ResidualBlock(narrow) for _ in range(count)))
+        self.fine_norm = nn.LayerNorm(narrow)
+        self.pool = TimeConvolution(narrow, wide, 5, 5)
+        self.coarse = nn.Sequential(*(ResidualBlock(wide) for _ in range(count + 1)))
+        self.norm = nn.LayerNorm(wide)
+        self.to_encoder = TimeConvolution(wide, config.width)
+        self.expand = TimeConvolution(wide, 2 * wide)
+        self.to_embedding = TimeConvolution(2 * wide, config.embedding_size)
+        self.margin = count + 2 + (count + 3) // 5  # outputs that one output depends on, each side
+
+    def forward(self, x: Tensor) -> Tensor:
+        # With this much padding of its own, an item's output is the same beside a longer one.
+        count = num_outputs(x.shape[1])
+        x = pad(x, (0, 0, 0, (count + self.margin) * SUBSAMPLING - x.shape[1]))
+        x = self.pool(relu(self.fine_norm(self.fine(self.front(x))).to(x.dtype)))
+        x = self.norm(self.coarse(x)[:, :count]).to(x.dtype)
+        return torch.cat([self.to_encoder(x), self.to_embedding(relu(self.expand(x)))], -1)
