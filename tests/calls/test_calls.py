@@ -174,3 +174,18 @@ def test_sides_listed_as_one_stereo_file_are_each_their_own_channel(eend, folder
         data = read_data_dir(Path(path))
         for column, side in enumerate(["c-A", "c-B"]):
             assert np.allclose(read_audio(data.audio(side), 8000), call[:, column], atol=1e-4)
+
+
+def test_a_simulation_from_sides_in_one_stereo_file_is_that_from_their_own_files(
+    eend, folder, call
+):
+    rendered = []
+    for kind, wavs in {"one": "c-A call.wav\nc-B call.wav", "two": "c-A a.wav\nc-B b.wav"}.items():
+        tables = {"wav_scp": wavs, "utt2spk": "c-A ann\nc-B bob", "reco2file_and_channel": SIDES}
+        assert (
+            eend("simulate", "--num=1", "--beta=0.1", folder(kind, **tables), f"sets/{kind}/S1")[0]
+            == 0
+        )
+        assert eend("render", f"sets/{kind}/S1")[0] == 0
+        rendered += [soundfile.read(path)[0] for path in Path(f"sets/{kind}/S1").glob("audio/*")]
+    assert len(rendered) == 2 and np.allclose(*rendered, atol=1e-4)

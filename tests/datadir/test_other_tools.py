@@ -132,7 +132,7 @@ def test_repeated_labels_are_not_speech_to_simulate_from_and_follow_the_rttm(een
 
 
 def test_a_rendered_set_has_its_turns_as_utterances(eend, folder, voices):
-    for num in (2,):
+    for num in (2, 1):
         options = "--set=conversations", f"--num={num}", "--duration=5"
         assert eend("simulate", *options, voices / "train", "d")[0] == eend("render", "d")[0] == 0
         ids = [read_ids(Path("d", name)) for name in ("segments", "utt2spk", "text")]
