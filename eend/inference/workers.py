@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
+from eend.datadir.recordings import Recording
 from eend.errors import InputError
 from eend.formats.posteriors import Posteriors
 
 if TYPE_CHECKING:
     from eend.inference.diarizer import Diarizer
-    from eend.simulation.recordings import Recording
 
 logger = logging.getLogger(__name__)
 
@@ -102,12 +102,12 @@ class AudioBar(tqdm):
 
 
 def each_posteriors(
-    diarizer: "Diarizer", recordings: Iterable["Recording"]
+    diarizer: "Diarizer", recordings: Iterable[Recording]
 ) -> Iterator[Posteriors | None]:
     """None stands for a recording that failed, and has been logged."""
     with AudioBar() as bar:
 
-        def watched(recording: "Recording") -> Iterator[np.ndarray]:
+        def watched(recording: Recording) -> Iterator[np.ndarray]:
             bar.set_description_str(recording.name, refresh=False)
             for block in recording.blocks():
                 yield block
