@@ -57,10 +57,14 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     config = read_config(args.config, args.set)
     from eend.training.experiment import Experiment
     from eend.training.job import Job
-    from eend.training.launch import launch
     from eend.training.loader import dead_worker_as_input_error
     from eend.training.materials import Materials
-    from eend.training.team import check_devices, join_team, under_torchrun
+    from eend.training.process_group import (
+        check_devices,
+        join_process_group,
+        launch,
+        under_torchrun,
+    )
     from eend.training.trainer import is_finished, train
 
     simulated = Materials(args.speech, args.noise, args.rirs, tuple(args.turns), args.music)
@@ -70,8 +74,8 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     if args.check:
         return 0 if is_finished(job, experiment) else 3
     if under_torchrun() or args.processes * args.nodes == 1:
-        with join_team(args.device) as team, dead_worker_as_input_error():
-            finished = train(job, experiment, team, stop)
+        with join_process_group(args.device) as group, dead_worker_as_input_error():
+            finished = train(job, experiment, group, stop)
         if under_torchrun():
             # All is saved and closed. If Python shut down in the usual way, a Gloo thread that
             # is still freeing its last tensor could abort the process, and so fail the job.

@@ -1,4 +1,4 @@
-"""One loader for every source: it deals out each update, prefetches, and moves it to the device."""
+"""One loader for every source: it shards each batch, prefetches it and moves it to the device."""
 
 import os
 import signal
@@ -17,10 +17,10 @@ from torch.utils.data import DataLoader, Dataset
 from eend.config import Config
 from eend.errors import InputError
 from eend.frames import SUBSAMPLING
+from eend.training.process_group import ProcessGroup
 from eend.training.source import Source
 from eend.training.spec_augment import draw_masks, masked_cells
 from eend.training.stopping import STOP_SIGNALS
-from eend.training.team import Team
 
 _MOST_WORKERS = 8
 
@@ -41,12 +41,12 @@ class Part:
 
 class Loader(Dataset[Any]):
     def __init__(
-        self, source: Source, config: Config, team: Team, num_parts: int, augment: bool
+        self, source: Source, config: Config, group: ProcessGroup, num_parts: int, augment: bool
     ) -> None:
-        self.source, self.config, self.team, self.num_parts = source, config, team, num_parts
+        self.source, self.config, self.group, self.num_parts = source, config, group, num_parts
         masks = config.spec_augment
         self.augment = augment and masks.frequency_masks + masks.time_masks > 0
-        self.num_workers = _count_workers(team)
+        self.num_workers = _count_workers(group)
 
     def updates(self, steps: Iterable[tuple[int, int]]) -> Generator[list[Part], None, None]:
         """This process's parts of the update at each (epoch, step)."""
@@ -54,7 +54,7 @@ class Loader(Dataset[Any]):
         if self.num_workers:
             options = {
                 "num_workers": self.num_workers,
-                "pin_memory": self.team.device.type == "cuda",
+                "pin_memory": self.group.device.type == "cuda",
                 "multiprocessing_context": "fork",
                 "worker_init_fn": _stop_only_for_the_trainer,
             }
@@ -65,7 +65,7 @@ class Loader(Dataset[Any]):
 
     def __getitem__(self, position: tuple[int, int]) -> list[dict[str, Any]] | InputError:
         keys = self.source.batch(*position)
-        first, count = self.team.rank * self.num_parts, self.team.size * self.num_parts
+        first, count = self.group.rank * self.num_parts, self.group.size * self.num_parts
         try:
             return [self._load(keys, position, first + n, count) for n in range(self.num_parts)]
         except InputError as error:  # raised in a worker, it would come wrapped in a traceback
@@ -74,15 +74,15 @@ class Loader(Dataset[Any]):
     def _load(
         self, keys: list[Any], position: tuple[int, int], part: int, count: int
     ) -> dict[str, Any]:
-        # A process with no example of its own must still step: it takes one, with no weight.
-        own = keys[part::count] or keys[:1]
-        examples = self.source.load(own)
+        # A process whose shard is empty must still step, so it takes one example with no weight.
+        shard = keys[part::count] or keys[:1]
+        examples = self.source.load(shard)
         lengths = examples.num_frames
         tensors = {"labels": examples.labels, "weights": examples.weights * (part < len(keys))}
         if min(lengths) < examples.labels.shape[1] * SUBSAMPLING:
             tensors["lengths"] = np.array(lengths)
         if self.augment:
-            rngs = (Random(f"masks {position[0]} {key}") for key in own)
+            rngs = (Random(f"masks {position[0]} {key}") for key in shard)
             masks, num_bins = self.config.spec_augment, self.config.features.num_bins
             spans = [draw_masks(r, masks, n, num_bins) for r, n in zip(rngs, lengths, strict=True)]
             tensors["spans"] = np.stack(spans)
@@ -93,7 +93,7 @@ class Loader(Dataset[Any]):
         }
 
     def _on_device(self, loaded: dict[str, Any]) -> Part:
-        device = self.team.device
+        device = self.group.device
         tensors = {key: t.to(device, non_blocking=True) for key, t in loaded["tensors"].items()}
         features = self.source.features(tensors)
         masks = self.config.spec_augment
@@ -123,10 +123,10 @@ def dead_worker_as_input_error() -> Iterator[None]:
         ) from error
 
 
-def _count_workers(team: Team) -> int:
-    if team.device.type != "cuda":  # on a CPU, workers would only take the model's cores
+def _count_workers(group: ProcessGroup) -> int:
+    if group.device.type != "cuda":  # on a CPU, workers would only take the model's cores
         return 0
-    cores = len(os.sched_getaffinity(0)) // team.local_size
+    cores = len(os.sched_getaffinity(0)) // group.local_size
     return max(1, min(_MOST_WORKERS, cores - 1))
 
 

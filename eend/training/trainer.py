@@ -21,8 +21,8 @@ from eend.training.experiment import Checkpoint, Experiment, Progress
 from eend.training.job import Job
 from eend.training.loader import Loader, Part, dead_worker_as_input_error
 from eend.training.monitor import Monitor
+from eend.training.process_group import ProcessGroup
 from eend.training.stopping import StopRequest
-from eend.training.team import Team
 from eend.training.updater import Updater, learning_rate
 
 logger = logging.getLogger(__name__)
@@ -46,19 +46,19 @@ def _has_all_epochs(job: Job, experiment: Experiment, checkpoint: Checkpoint | N
     return done == job.training.epochs
 
 
-def train(job: Job, experiment: Experiment, team: Team, stop: StopRequest) -> bool:
+def train(job: Job, experiment: Experiment, group: ProcessGroup, stop: StopRequest) -> bool:
     """Train on from the checkpoint, if any. Returns False if stopped on request."""
     reuse_freed_memory()
     with _memory_shortage_as_input_error(), dead_worker_as_input_error(), ExitStack() as stack:
         identity = job.identity
-        if team.leads:
+        if group.is_main:
             stack.enter_context(experiment.claimed(job))
         checkpoint = experiment.resume(job)
         if checkpoint and _has_all_epochs(job, experiment, checkpoint):
             experiment.write_history(checkpoint.progress)
             logger.info("%s is up to date", experiment.path)
             return True
-        trainer = _Trainer(job, experiment, team, identity, checkpoint)
+        trainer = _Trainer(job, experiment, group, identity, checkpoint)
         if trainer.monitor:
             stack.callback(trainer.monitor.close)
         return trainer.run(stop)
@@ -92,36 +92,36 @@ class _Trainer:
         self,
         job: Job,
         experiment: Experiment,
-        team: Team,
+        group: ProcessGroup,
         identity: dict[str, Any],
         checkpoint: Checkpoint | None,
     ) -> None:
-        self.job, self.experiment, self.team, self.identity = job, experiment, team, identity
+        self.job, self.experiment, self.group, self.identity = job, experiment, group, identity
         self.network = job.network()
-        valid, source = job.valid_source(), job.train_source(team.device)
+        valid, source = job.valid_source(), job.train_source(group.device)
         if source.num_identities and isinstance(self.network.output, EmbeddingOutput):
             self.network.output.add_identities(source.num_identities)
         if checkpoint:
             self.network.load_state_dict(checkpoint.weights)
         self.epoch_steps = source.num_steps
         self.total_steps = job.training.epochs * self.epoch_steps
-        self.updater = Updater(self.network, job.training, team, self.total_steps >= _LONG_STEPS)
+        self.updater = Updater(self.network, job.training, group, self.total_steps >= _LONG_STEPS)
         self.progress = checkpoint.progress if checkpoint else Progress()
         if checkpoint:
             for optimizer, state in zip(
                 self.updater.optimizers, checkpoint.optimizers, strict=True
             ):
                 optimizer.load_state_dict(state)
-        self.valid_loader = valid and Loader(valid, job.config, team, 1, augment=False)
-        self.loader = Loader(source, job.config, team, job.training.accumulation, augment=True)
+        self.valid_loader = valid and Loader(valid, job.config, group, 1, augment=False)
+        self.loader = Loader(source, job.config, group, job.training.accumulation, augment=True)
         self.hours_per_output = job.config.features.clock.output_s / 3600
         self.window = _Window()
         self.monitor = None
-        if team.leads:
+        if group.is_main:
             size = sum(parameter.numel() for parameter in self.network.parameters())
             logger.info(
                 "%.2f M parameters on %d x %s; from step %d of %d",
-                *(size / 1e6, team.size, team.device.type, self.progress.step, self.total_steps),
+                *(size / 1e6, group.size, group.device.type, self.progress.step, self.total_steps),
             )
             self.monitor = Monitor(experiment.path, self.progress.step, self.total_steps)
 
@@ -134,7 +134,7 @@ class _Trainer:
             for parts in self._timed(updates):
                 self._step(parts)
                 overdue = time.monotonic() - saved_s > _SAVE_EVERY_S
-                stopping, saving = self.team.total(bool(stop), overdue)
+                stopping, saving = self.group.all_reduce(bool(stop), overdue)
                 ends_epoch = progress.step % self.epoch_steps == 0
                 if ends_epoch or stopping or saving or progress.step % _REVIEW_EVERY == 0:
                     self._review()
@@ -160,10 +160,10 @@ class _Trainer:
 
     def _step(self, parts: list[Part]) -> None:
         self.progress.step += 1
-        seed = hash((self.job.training.seed, self.progress.step, self.team.rank)) % 2**63
+        seed = hash((self.job.training.seed, self.progress.step, self.group.rank)) % 2**63
         seed_dropout = (
             torch.cuda.manual_seed
-            if self.team.device.type == "cuda"
+            if self.group.device.type == "cuda"
             else torch.default_generator.manual_seed
         )
         seed_dropout(seed)
@@ -189,7 +189,7 @@ class _Trainer:
                 f"every loss is non-finite, as for {first_few(culprits)}; the weights are "
                 "untouched. Check these recordings' features, or lower the learning rate"
             )
-        [loss_sum] = self.team.total(loss_sum)
+        [loss_sum] = self.group.all_reduce(loss_sum)
         seconds = time.monotonic() - window.started_s
         progress.loss_sum += loss_sum
         progress.outputs += outputs
@@ -221,9 +221,12 @@ class _Trainer:
     @torch.no_grad()
     def _validate(self, loader: Loader) -> dict[str, float]:
         self.network.eval()
-        sums = torch.zeros(4, device=self.team.device, dtype=torch.float64)
+        sums = torch.zeros(4, device=self.group.device, dtype=torch.float64)
         for [part] in loader.updates((0, step) for step in range(loader.source.num_steps)):
-            with autocast(self.team.device, self.job.training.precision), self.updater.uncompiled():
+            with (
+                autocast(self.group.device, self.job.training.precision),
+                self.updater.uncompiled(),
+            ):
                 logits = self.network(part.features, part.lengths)[-1]
             loss = self.network.output.loss(logits, part.labels, part.weights).sum()
             activity = self.network.output.validation_activity(logits, part.labels, part.weights)
@@ -231,11 +234,11 @@ class _Trainer:
             speech = (part.labels.sum(-1) * part.weights).sum()
             sums += torch.stack([loss, part.weights.sum(), errors, speech])
         self.network.train()
-        loss_sum, outputs, wrong, spoken = self.team.total(*sums.tolist())
+        loss_sum, outputs, wrong, spoken = self.group.all_reduce(*sums.tolist())
         return {"valid_loss": loss_sum / max(outputs, 1), "valid_der": 100 * wrong / max(spoken, 1)}
 
     def _save(self) -> None:
-        if self.team.leads:
+        if self.group.is_main:
             states = [optimizer.state_dict() for optimizer in self.updater.optimizers]
             weights = self.network.state_dict()
             self.experiment.save(Checkpoint(self.identity, self.progress, weights, states))

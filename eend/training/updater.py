@@ -11,7 +11,7 @@ from eend.model.hardware import autocast, has_fast_bf16
 from eend.model.network import Network
 from eend.training.loader import Part
 from eend.training.muon import Muon
-from eend.training.team import Team
+from eend.training.process_group import ProcessGroup
 
 
 def learning_rate(config: TrainingConfig, width: int, step: int, total_steps: int) -> float:
@@ -24,7 +24,7 @@ def learning_rate(config: TrainingConfig, width: int, step: int, total_steps: in
 
 
 def _optimizers(
-    network: Network, config: TrainingConfig, team: Team
+    network: Network, config: TrainingConfig, group: ProcessGroup
 ) -> list[torch.optim.Optimizer]:
     matrices = [
         layer.weight
@@ -34,33 +34,33 @@ def _optimizers(
         and min(layer.weight.shape[:2]) > 1
     ]
     others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-    groups = [{"params": others, "weight_decay": 0.0}]
+    param_groups = [{"params": others, "weight_decay": 0.0}]
     optimizers: list[torch.optim.Optimizer] = []
     if config.optimizer == "muon":
-        bf16 = config.precision != "fp32" and has_fast_bf16(team.device)
+        bf16 = config.precision != "fp32" and has_fast_bf16(group.device)
         optimizers.append(
             Muon(matrices, config.weight_decay, torch.bfloat16 if bf16 else torch.float32)
         )
     else:
-        groups.append({"params": matrices, "weight_decay": config.weight_decay})
-    return [*optimizers, torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=1e-9, fused=True)]
+        param_groups.append({"params": matrices, "weight_decay": config.weight_decay})
+    return [*optimizers, torch.optim.AdamW(param_groups, betas=(0.9, 0.98), eps=1e-9, fused=True)]
 
 
 class Updater:
     def __init__(
-        self, network: Network, config: TrainingConfig, team: Team, long: bool = False
+        self, network: Network, config: TrainingConfig, group: ProcessGroup, long: bool = False
     ) -> None:
         """A ``long`` training repays the minute that compiling for a GPU takes."""
-        self.network, self.config, self.team = network.to(team.device), config, team
-        self.optimizers = _optimizers(network, config, team)
+        self.network, self.config, self.group = network.to(group.device), config, group
+        self.optimizers = _optimizers(network, config, group)
         self._parameters = list(network.parameters())
         self._compiled_shape: torch.Size | None = None
-        self._compiles = long and team.device.type == "cuda"
+        self._compiles = long and group.device.type == "cuda"
         if self._compiles:
             torch._dynamo.config.suppress_errors = True  # then it runs uncompiled
             for layer in (network.subsampling, *network.blocks):  # the blocks share one graph
                 layer.compile(dynamic=False)
-        self._shared = DistributedDataParallel(network) if team.size > 1 else None
+        self._shared = DistributedDataParallel(network) if group.size > 1 else None
 
     def update(self, parts: list[Part], rate: float) -> tuple[Tensor, Tensor]:
         """Returns each example's summed loss, and 1 if the update had to be skipped, else 0."""
@@ -72,8 +72,8 @@ class Updater:
         norm = nn.utils.clip_grad_norm_(self._parameters, self.config.clip_norm, foreach=True)
         skipped = (~norm.isfinite()).float()
         for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
+            for param_group in optimizer.param_groups:
+                param_group["lr"] = rate
             optimizer.found_inf = skipped  # type: ignore[attr-defined]
             optimizer.step()
             optimizer.zero_grad()
@@ -87,7 +87,7 @@ class Updater:
         self._compiled_shape = self._compiled_shape or part.features.shape
         usual = part.features.shape == self._compiled_shape
         with (
-            autocast(self.team.device, self.config.precision),
+            autocast(self.group.device, self.config.precision),
             nullcontext() if usual else self.uncompiled(),
         ):
             logits = (self._shared or self.network)(
@@ -96,5 +96,5 @@ class Updater:
         losses = self.network.output.loss(logits, part.labels, part.weights, part.identities)
         objective = losses[-1].sum() + losses[:-1].sum() / max(len(losses) - 1, 1)
         # Processes' gradients are averaged, but each has only its share of the outputs.
-        (objective * (self.team.size / part.update_outputs)).backward()
+        (objective * (self.group.size / part.update_outputs)).backward()
         return losses[-1].detach()

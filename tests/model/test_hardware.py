@@ -3,7 +3,7 @@ import torch
 
 from eend.errors import InputError
 from eend.model.hardware import choose_device
-from eend.training.team import check_devices
+from eend.training.process_group import check_devices
 
 TOO_OLD = "CUDA error: no kernel image is available for execution on the device\nCompile with..."
 TAKEN = "CUDA error: CUDA-capable device(s) is/are busy or unavailable\nCompile with..."

@@ -12,8 +12,8 @@ from eend.model.network import Network
 from eend.training.archives import ArchiveSource
 from eend.training.loader import Loader
 from eend.training.muon import Muon
+from eend.training.process_group import ProcessGroup
 from eend.training.spec_augment import draw_masks, masked_cells
-from eend.training.team import Team
 from eend.training.updater import Updater, learning_rate
 
 
@@ -59,9 +59,12 @@ def test_spec_augment_masks_what_the_paper_says():
 
 def updater_and_parts(feats, optimizer, device):
     training = TrainingConfig(optimizer=optimizer, batch_size=4, chunk_s=7, weight_decay=0.1)
-    team, network = Team(torch.device(device)), Network(ModelConfig(width=32, channels=8), 23)
-    loader = Loader(ArchiveSource([feats], Config(), training), Config(), team, 1, augment=True)
-    return Updater(network, training, team), loader.updates([(0, 0), (0, 1), (0, 2)])
+    group, network = (
+        ProcessGroup(torch.device(device)),
+        Network(ModelConfig(width=32, channels=8), 23),
+    )
+    loader = Loader(ArchiveSource([feats], Config(), training), Config(), group, 1, augment=True)
+    return Updater(network, training, group), loader.updates([(0, 0), (0, 1), (0, 2)])
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
@@ -109,13 +112,13 @@ def test_a_step_never_waits_for_the_gpu(feats, optimizer):
 @pytest.mark.cuda
 @pytest.mark.parametrize("subsampling", ["conv2d", "conv1d"])
 def test_compiling_changes_no_update(feats, subsampling):
-    training, team = TrainingConfig(batch_size=6, chunk_s=7), Team(torch.device("cuda"))
-    loader = Loader(ArchiveSource([feats], Config(), training), Config(), team, 1, augment=True)
+    training, group = TrainingConfig(batch_size=6, chunk_s=7), ProcessGroup(torch.device("cuda"))
+    loader = Loader(ArchiveSource([feats], Config(), training), Config(), group, 1, augment=True)
     curves = []
     for long in (False, True):
         torch.manual_seed(0)
         network = Network(ModelConfig(subsampling=subsampling, dropout=0), 23)
-        updater = Updater(network, training, team, long)
+        updater = Updater(network, training, group, long)
         steps = [(epoch, step) for epoch in range(2) for step in range(loader.source.num_steps)]
         curves.append([updater.update(p, 1e-4)[0].sum().item() for p in loader.updates(steps)])
     assert torch._dynamo.utils.counters["stats"]["unique_graphs"]

@@ -7,7 +7,7 @@ from eend.formats.settings import read_config
 from eend.model.hardware import choose_device
 from eend.model.network import Network
 from eend.training.loader import Part
-from eend.training.team import Team
+from eend.training.process_group import ProcessGroup
 from eend.training.updater import Updater
 
 from ..training_step import BATCH_SIZE, RATE, random_batch, serve_steps
@@ -20,7 +20,7 @@ def main(config, changes, steps, device="cpu", batch_size=BATCH_SIZE, compiled=F
     features, labels, weights = random_batch(config, batch_size, device)
     part = Part([], features, None, None, labels, weights, weights.numel())
     network = Network(config.model, config.features.num_bins)
-    updater = Updater(network, config.training, Team(device), compiled)
+    updater = Updater(network, config.training, ProcessGroup(device), compiled)
 
     def step():
         return updater.update([part], RATE)[0]
