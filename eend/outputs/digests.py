@@ -1,13 +1,13 @@
 """Checksums of whole files, cached so that a corpus is read only once."""
 
 import os
-import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 MISSING = "missing"
 _SETTLED_NS = 2 * 10**9  # a younger file could change again without a change in its times
@@ -31,17 +31,14 @@ def checksums(paths: Iterable[str]) -> dict[str, str]:
         path: (os.fsencode(os.path.abspath(path)), f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}")
         for path, s in states.items()
     }
-    with suppress(sqlite3.Error, OSError), _cache() as cache:
-        for path, key in keys.items():
-            query = cache.execute("SELECT checksum FROM files WHERE path = ? AND state = ?", key)
-            found[path] = (query.fetchone() or [MISSING])[0]
+    cached = _ask_cache("SELECT checksum FROM files WHERE path = ? AND state = ?", keys.values())
+    found.update((path, row[0]) for path, row in zip(keys, cached, strict=False) if row)
     if unread := [path for path in keys if found[path] == MISSING]:
         settled_ns = time.time_ns() - _SETTLED_NS
         with ThreadPoolExecutor(_NUM_THREADS) as pool:
             found.update(zip(unread, pool.map(_checksum_or_missing, unread), strict=True))
         rows = [(*keys[p], found[p]) for p in unread if states[p].st_ctime_ns < settled_ns]
-        with suppress(sqlite3.Error, OSError), _cache() as cache:
-            cache.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+        _ask_cache("REPLACE INTO files VALUES (?, ?, ?)", rows)
     return found
 
 
@@ -52,12 +49,21 @@ def _checksum_or_missing(path: str) -> str:
         return MISSING  # whoever decodes the file reports why it cannot be read
 
 
-@contextmanager
-def _cache() -> Iterator[sqlite3.Connection]:
-    """The cache only saves time, so its users go on without it if it fails."""
+def _ask_cache(statement: str, rows: Collection[Sequence[object]]) -> list[Any]:
+    """The answer for each row. The cache only saves time, so one that fails answers nothing."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "cb-eend")
-    folder.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(folder / "checksums.sqlite")) as cache, cache:
-        cache.execute("PRAGMA synchronous = OFF")
-        cache.execute("CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, state, checksum)")
-        yield cache
+    if not rows:
+        return []
+    with suppress(ImportError, OSError):  # a Python built from source may lack SQLite
+        import sqlite3
+
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(folder / "checksums.sqlite")) as cache,
+            cache,
+        ):
+            cache.execute("PRAGMA synchronous = OFF")
+            cache.execute("CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, state, checksum)")
+            return [cache.execute(statement, row).fetchone() for row in rows]
+    return []

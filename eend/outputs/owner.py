@@ -22,7 +22,7 @@ from pathlib import Path, PurePath
 
 from eend.errors import InputError, first_few
 from eend.formats.atomic import before_replacing
-from eend.formats.audio_source import AudioSource
+from eend.formats.audio_source import AUDIO_SUFFIXES, AudioSource
 from eend.outputs.kinds import FileKind, Layout
 from eend.outputs.record import RECORD, Record
 from eend.outputs.references import files_read, is_data_dir
@@ -72,9 +72,16 @@ def named_output(path: Path, kind: FileKind, reads: Inputs = ()) -> Iterator[Non
 def refuse_inputs(outputs: Iterable[Path], reads: Inputs) -> None:
     """Refuse an output that is, under any name, an input or a file that an input refers to."""
     existing = {_inode(path): path for path in outputs if path.is_file()}
+    writes_audio = any(map(_is_audio, existing.values()))
     for file in files_read(reads) if existing else ():
+        if _is_audio(file) and not writes_audio:
+            continue  # spares each job a look at every file of a corpus
         if os.path.isfile(file) and (path := existing.get(_inode(file))):
             raise InputError(f"{path}: is an input too; name another destination")
+
+
+def _is_audio(path: str | Path) -> bool:
+    return os.path.splitext(path)[1].lower() in AUDIO_SUFFIXES
 
 
 def _inode(path: str | Path) -> tuple[int, int]:
