@@ -12,6 +12,7 @@ from eend.formats.tables import read_table
 _TABLES_READ = (
     *("wav.scp", "segments", "utt2spk", "spk2lang", "spk2gender", "text", "rttm", "uem"),
     *("reco2dur", "reco2file_and_channel", "plan.jsonl", "sources/*/wav.scp"),
+    "sources/*/reco2file_and_channel",
 )
 
 

@@ -25,7 +25,8 @@
 # Model:
 #   --calls WHICH        two-speaker (default), or all calls of both parts, reported by number of
 #                        speakers; that needs a model for any number, such as bundled
-#   --model NAME         SA, TB, CB (default), or bundled: no training, and only CALLHOME is needed
+#   --model NAME         SA, TB, CB (default); or bundled or FILE.safetensors, which are only
+#                        adapted, and need only CALLHOME
 #   --train-config YAML  in place of conf/NAME.yaml
 #   --set "SECTION.KEY=VALUE ..."    changes to it
 # Places and jobs:
@@ -73,6 +74,7 @@ num_nodes=1
 # shellcheck source=steps/stages.sh
 . "$(dirname "$0")/steps/stages.sh"
 absolute ldc callhome musan rirs librispeech downloads segments train_config dir
+[[ $model != *.safetensors ]] || absolute model
 cd "$(dirname "$0")"
 # shellcheck source=egs/simu/path.sh
 . ./path.sh

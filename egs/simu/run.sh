@@ -25,6 +25,8 @@
 #   --train-set SET      S0, S1, S2, conversations, R1, R2, a sum such as S1+R2, or online,
 #                        which simulates while training (default: online if the model asks, or S1)
 #   --beta S, --min-utt-len S, --seed N, --write-audio true, --compress true
+#   --num-speakers N     in a simulated recording (default: the model's). With a model for any
+#                        number, a conversation has from 1 to this many (default: 4)
 #   --num-train N, --num-valid N, --num-adapt N, --num-test N    recordings in each set
 #   --adapt-hard true    also adapt on similar voices and on lone ones, a quarter as many of each
 #   --train-hours H      the size of each simulated training set, in place of --num-train
@@ -60,6 +62,7 @@ librispeech_parts="train-clean-100 dev-clean test-clean"
 download=false
 url=
 train_set=
+num_speakers=
 beta=2
 min_utt_len=
 seed=0
@@ -109,11 +112,13 @@ fi
 sounds=(--noise "${noise:+$data/noise}" --music "${music:+$data/music}"
   --rirs "${rirs:+$data/rirs}" --turns "$turns")
 simulate() { # KIND COUNT SPEECH NAME [OPTION...]
-  local shortest=$min_utt_len
+  local shortest=$min_utt_len fewest=
+  [[ $1 != conversations || $output != embedding ]] || fewest=1
   [[ $1 == S? ]] || shortest=
   steps/simulate.sh "${making[@]}" "${sounds[@]}" --kind "$1" --num "$2" --beta "$beta" \
-    --min-utt-len "$shortest" --num-speakers "$num_speakers" --seed "$seed" \
-    --write-audio "$write_audio" --sample-rate "$sample_rate" "${@:5}" -- "$data/$3" "$data/$4"
+    --min-utt-len "$shortest" --min-speakers "$fewest" --num-speakers "$num_speakers" \
+    --seed "$seed" --write-audio "$write_audio" --sample-rate "$sample_rate" "${@:5}" \
+    -- "$data/$3" "$data/$4"
 }
 if at_stage 1 simulation; then
   for kind in "${train_kinds[@]}"; do

@@ -23,7 +23,12 @@ fi
 read -ra changes <<<"$set"
 values=$(eend config "--config=$train_config" "${changes[@]/#/--set=}" --get=model.{num_speakers,output} \
   --get=features.{num_bins,sample_rate} --get=online.steps_per_epoch)
-read -r num_speakers output num_bins sample_rate online_steps <<<"${values//$'\n'/ }"
+read -r most_speakers output num_bins sample_rate online_steps <<<"${values//$'\n'/ }"
+if [[ $output == embedding ]]; then # it takes any number
+  : "${num_speakers:=4}"
+  most_speakers=0
+fi
+: "${num_speakers:=$most_speakers}"
 
 [[ $train_set ]] || train_set=$([[ $online_steps == 0 ]] && echo S1 || echo online)
 kind='(S[012]|R[12]|conversations)'
@@ -44,8 +49,8 @@ fi
 [[ $train_set != *R[12]* || $calls ]] || die "R1 and R2 are made of two-channel calls; give --calls"
 [[ -z $extra_speech || $corpus != own || -z $librispeech ]] ||
   die "S0 adds either --librispeech or --extra-speech; leave one out"
-[[ $num_train$num_valid$num_adapt$num_test =~ ^[0-9]*$ ]] ||
-  die "--num-train, --num-valid, --num-adapt and --num-test take whole numbers"
+[[ $num_train$num_valid$num_adapt$num_test$num_speakers =~ ^[0-9]*$ ]] ||
+  die "--num-train, --num-valid, --num-adapt, --num-test and --num-speakers take whole numbers"
 [[ -z $num_train || -z $train_hours ]] || die "give either --num-train or --train-hours"
 
 if [[ $corpus == synthetic ]]; then

@@ -65,8 +65,6 @@ for name in valid_speech "$tested_speech"; do
 done
 
 if [[ $adapt_set ]]; then
-  most_speakers=$num_speakers
-  [[ $output != embedding ]] || most_speakers=0
   steps/hold_out.sh "${making[@]}" --max-speakers "$most_speakers" --sample-rate "$sample_rate" \
     --held "$adapt_valid" -- "$adapt_set" "$data/adapt_set"
 fi
