@@ -124,6 +124,10 @@ class OutputFolder:
         refuse_inputs((self.path / name for name in names), inputs)
         return unknown
 
+    def adopt_released(self) -> None:
+        """Enter in the record the files that release 0.1 wrote, and pass over the rest."""
+        self.record.adopt(list(filter(self._is_from_release, self._present)))
+
     def _is_from_release(self, name: str) -> bool:
         file = self.path / name
         if self.record.entries or not file.is_file():

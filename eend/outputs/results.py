@@ -103,7 +103,7 @@ class Results:
             if folder.layout is kinds.AUDIO_COPIES:  # these could be a user's, so are never removed
                 folder.record.adopt(folder.names(), is_certain=False)
             else:
-                folder.record.adopt(folder.check())
+                folder.adopt_released()
 
     def digests(self) -> dict[str, str]:
         """Of each result that is there. Where the results lie makes no difference."""
@@ -158,8 +158,9 @@ class Results:
             for folder in self._owned():
                 stack.enter_context(folder.recording())
             for table in (self.folder / name for name in names if name.endswith(".scp")):
-                if table.is_file():
-                    write_table(table, {key: moved(e) for key, e in read_table(table).items()})
+                before = read_table(table) if table.is_file() else {}
+                if (after := {key: moved(entry) for key, entry in before.items()}) != before:
+                    write_table(table, after)
 
 
 def _table_digest(file: Path) -> str:

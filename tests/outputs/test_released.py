@@ -90,6 +90,7 @@ def test_the_steps_keep_their_results():
 
 
 def test_its_folders_may_be_written_again(eend):
+    assert eend("render", "set")[0] == 0
     assert (
         eend("simulate", "--set=conversations", "--num=1", "--duration=3", "speech", "set")[0] == 0
     )

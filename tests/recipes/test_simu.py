@@ -142,8 +142,10 @@ def test_s0_adds_librispeech(voices, tmp_path):
     write_librispeech(tmp_path)
     options = f"--train-speech={voices / 'train'}", f"--librispeech={tmp_path}", "--train-set=S0"
     parts = "--librispeech-parts=train-clean-100 dev-clean dev-clean"
-    run(RUN, *options, parts, *FEW, "--write-audio=true", "--stop-stage=1", "--dir", tmp_path)
+    wide = "--write-audio=true", "--set=features.sample_rate=16000"
+    run(RUN, *options, parts, *FEW, *wide, "--stop-stage=1", "--dir", tmp_path)
     data = tmp_path / "exp/own/fast_S0/data"
     speakers = [set(read_table(data / name / "spk2utt")) for name in ("train_speech", "all_speech")]
     assert speakers[0] < speakers[1]
-    assert len(read_table(data / "train_S0/wav.scp")) == 3
+    files = read_table(data / "train_S0/wav.scp").values()
+    assert [soundfile.info(file).samplerate for file in files] == [16000] * 3
