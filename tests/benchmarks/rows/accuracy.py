@@ -1,4 +1,4 @@
-"""DER beside Senko's on the same audio, and whether one speaker gets one label."""
+"""DER beside Senko's on the same audio, with the number of speakers not given."""
 
 import hashlib
 from pathlib import Path
@@ -9,6 +9,7 @@ from eend.formats.audio_output import write_audio
 from eend.formats.rttm import read_rttm, write_rttm
 from eend.scoring.scorer import score
 
+from ..accuracy_sets import (RATE, SimulatedSets, call_sides, disturbances, lone_voices, write_set)
 from ..bench import peer_program
 from ..calls import PEER_RATE
 from ..processes import run
@@ -18,9 +19,8 @@ from ..table import Line
 _BAD_DER = 20
 
 
-def _rendered(bench, speech, kind, count, name, *options):
-    folder = speech.simulate(kind, bench.sized(count), "dev", bench.scratch / name, *options)
-    run("eend", "render", folder)
+def _rendered(folder):
+    run("eend", "render", f"--sample-rate={RATE}", folder)
     return folder
 
 
@@ -57,49 +57,91 @@ def senko_rttms(bench, folders):
     return paths
 
 
-class _Ders:
+def _num_speakers(turns):
+    return len({turn.speaker for turn in turns})
+
+
+class _Figures:
     def __init__(self, folder, hypothesis):
-        scores = score(folder, hypothesis)
-        self.pooled = scores.pooled.errors.der
+        scores, said = score(folder, hypothesis), read_rttm(hypothesis)
+        self.errors, self.der = scores.pooled.errors, scores.pooled.errors.der
         self.each = {one.pair.name: one.figures.errors.der for one in scores.recordings}
-        self.bad_share = sum(der > _BAD_DER for der in self.each.values()) / len(self.each)
+        true = read_rttm(folder / "rttm")
+        exact = [_num_speakers(true[n]) == _num_speakers(said.get(n, [])) for n in true]
+        self.exact_share = sum(exact) / len(exact)
 
     def __str__(self):
-        return f"{self.pooled:.2f}% DER, {self.bad_share:.0%} of {len(self.each)} over {_BAD_DER}%"
-
-    def listed(self):
-        return ", ".join(f"{name} {der:.2f}%" for name, der in self.each.items())
+        return f"{self.der:.2f}% DER, count exact in {self.exact_share:.0%} of {len(self.each)}"
 
 
-def _line(name, ours, senko, target, met, note=""):
+def _beside_senko(bench, name, folder, target, is_met):
+    ours = _Figures(folder, _our_rttm(bench, folder))
+    senko = _Figures(folder, *senko_rttms(bench, [folder]))
+    note = f"ours {ours.errors}."
+    if len(ours.each) <= 3:
+        note += " " + ", ".join(f"{n} {d:.2f}% ({senko.each[n]:.2f}%)" for n, d in ours.each.items())
+    met = is_met(ours, senko)
     return Line(f"accuracy, {name}", str(ours), "Senko", str(senko), "", target, met, note=note)
 
 
-def _one_speaker(bench, speech):
-    folder = _rendered(bench, speech, "conversations", 200, "test_one_speaker", "--num-speakers=1")
+def _real(bench, root):
+    for name, most in {"calls": 2.5, "meetings": 24, "broadcast": 6}.items():
+        yield _beside_senko(bench, name, root / name, f"{most}%", lambda o, _, m=most: o.der <= m)
+
+
+def _disturbed(bench, calls):
+    data, cases = read_data_dir(calls), {}
+    for name in data.recordings:
+        for kind, case in disturbances(data.audio(name), data.turns[name]).items():
+            cases.setdefault(kind, {})[name] = case
+    plain = _Figures(calls, _our_rttm(bench, calls))
+    for number, (kind, changed) in enumerate(cases.items()):
+        recordings = ((name, samples, turns) for name, (samples, turns, _) in changed.items())
+        folder = write_set(bench.scratch / f"disturbed{number}", recordings)
+        rttm = _our_rttm(bench, folder)
+        figures, said = _Figures(folder, rttm), read_rttm(rttm)
+        labelled_s = sum(
+            max(0, min(turn.end_s, span[1] - 0.5) - max(turn.start_s, span[0] + 0.5))
+            for name, (_, _, span) in changed.items()
+            for turn in (said.get(name, []) if span else [])
+        )
+        shown = f"{figures}; {labelled_s:.1f} s of the sound labelled" if labelled_s else str(figures)
+        met = abs(figures.der - plain.der) < 2 and not labelled_s
+        yield Line(f"accuracy, calls with {kind}", shown, target="within 2 points", met=met)
+
+
+def _one_label(bench, name, folder, least_share):
     names, said = read_data_dir(folder).recordings, read_rttm(_our_rttm(bench, folder))
-    share = sum(len({turn.speaker for turn in said.get(n, [])}) == 1 for n in names) / len(names)
-    figure = f"{share:.1%} of {len(names)} get one label"
-    return Line("accuracy, one speaker", figure, target="95%", met=share >= 0.95)
+    count = sum(_num_speakers(said.get(name, [])) == 1 for name in names)
+    figure, met = f"{count} of {len(names)} get one label", count >= least_share * len(names)
+    return Line(f"accuracy, {name}", figure, target=f"{least_share:.0%}", met=met)
 
 
-def sets(bench, speech):
-    kinds = "conversations", "similar"
-    return [speech.root / "calls", *(_rendered(bench, speech, k, 100, f"test_{k}") for k in kinds)]
+def _pairs(bench, sets):
+    folders = map(_rendered, sets.pairs(bench.sized(20)))
+    ders = [d for f in folders for d in _Figures(f, _our_rttm(bench, f)).each.values()]
+    bad = sum(der > _BAD_DER for der in ders)
+    figure = f"{bad} of {len(ders)} over {_BAD_DER}% DER; mean {sum(ders) / len(ders):.2f}%"
+    return Line("accuracy, pairs of one sex", figure, target="under 3%", met=bad < 0.03 * len(ders))
+
+
+def _half_of_senko(ours, senko):
+    return ours.der <= senko.der / 2
 
 
 def accuracy(bench):
-    speech = real_speech(bench)
-    folders = sets(bench, speech)
-    ours = [_Ders(folder, _our_rttm(bench, folder)) for folder in folders]
-    senko = [_Ders(*pair) for pair in zip(folders, senko_rttms(bench, folders), strict=True)]
-    note = (
-        f"ours {ours[0].listed()}; Senko {senko[0].listed()}. Collar 0.25 s, overlap scored. "
-        "Senko gets 16 kHz mono and counts the speakers itself; our model is built for two."
+    root = real_speech(bench).root
+    yield from _real(bench, root)
+    sides = write_set(bench.scratch / "sides", call_sides(root / "calls"))
+    yield _one_label(bench, "the calls' sides", sides, 1)
+    yield from _disturbed(bench, root / "calls")
+    yield _one_label(bench, "lone voices", lone_voices(bench.scratch / "lone"), 0.97)
+    sets = SimulatedSets(bench.scratch)
+    yield _pairs(bench, sets)
+    yield _beside_senko(
+        *(bench, "2 to 8 speakers in rooms", _rendered(sets.rooms(bench.sized(30)))),
+        *("half of Senko's; count exact in 80%",),
+        lambda ours, senko: _half_of_senko(ours, senko) and ours.exact_share >= 0.8,
     )
-    met = ours[0].pooled <= 4 and max(ours[0].each.values()) <= 15
-    yield _line("real calls", ours[0], senko[0], "4%, no call over 15%", met, note)
-    yield _line("simulated conversations", ours[1], senko[1], "2%", ours[1].pooled <= 2)
-    met = ours[2].pooled <= senko[2].pooled / 2 and ours[2].bad_share < 0.03
-    yield _line("similar voices", ours[2], senko[2], "half of Senko's, under 3% over 20%", met)
-    yield _one_speaker(bench, speech)
+    hour = _rendered(sets.hour())
+    yield _beside_senko(bench, "an hour of 16 speakers", hour, "half of Senko's", _half_of_senko)
