@@ -141,12 +141,21 @@ class OnlineConfig:
 class DecodingConfig:
     threshold: float = _within(0.5, 0.01, 0.99)
     median: int = _within(11, 1, 101)
+    min_pause_s: float = _within(0.0, 0, 10)
     chunk_s: float = _within(200.0, 10, 1200)
     memory_s: float = _within(15.0, 1, 120)
 
     def __post_init__(self) -> None:
         if self.median % 2 == 0:
             raise InputError(f"the median filter needs an odd length; try {self.median + 1}")
+
+
+@dataclass(frozen=True)
+class ClusteringConfig:
+    """How a model with the embedding output decides who is who."""
+
+    threshold: float = _within(0.7, 0.05, 1.5)
+    min_speaker_s: float = _within(2.0, 0, 600)
 
 
 @dataclass(frozen=True)
@@ -158,3 +167,4 @@ class Config:
     adaptation: AdaptationConfig = AdaptationConfig()
     online: OnlineConfig = OnlineConfig()
     decoding: DecodingConfig = DecodingConfig()
+    clustering: ClusteringConfig = ClusteringConfig()

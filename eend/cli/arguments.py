@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from eend.bundled import BUNDLED_MODEL
-from eend.limits import MAX_JOBS, SAMPLE_RATES
+from eend.limits import MAX_CLUSTERED_SPEAKERS, MAX_JOBS, SAMPLE_RATES
 from eend.scoring.der import DEFAULT_COLLAR_S, MAX_COLLAR_S
 
 Number = TypeVar("Number", int, float)
@@ -64,6 +64,10 @@ def add_collar(parser: argparse.ArgumentParser, meaning: str) -> None:
 def add_decoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threshold", type=float, help="default: the model's own")
     parser.add_argument("--median", type=int, help="filter length in frames; default: the model's")
+    count = bounded(int, 1, MAX_CLUSTERED_SPEAKERS)
+    parser.add_argument("--num-speakers", type=count, metavar="N", help="default: it is found")
+    parser.add_argument("--min-speakers", type=count, metavar="N")
+    parser.add_argument("--max-speakers", type=count, metavar="N")
 
 
 def add_job(parser: argparse.ArgumentParser) -> None:

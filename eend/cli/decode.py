@@ -1,4 +1,4 @@
-"""Turn a folder of posteriors into one RTTM, with a model's threshold and median filter.
+"""Turn a folder of posteriors into one RTTM, with a model's clustering and decoding settings.
 
 example: eend decode exp/cb.safetensors exp/test/posteriors exp/test/rttm
 """
@@ -22,9 +22,13 @@ def run(args: argparse.Namespace) -> None:
     from eend.formats.model_file import read_model_file
     from eend.formats.posteriors import read_posteriors_dir
     from eend.formats.rttm import write_rttm
-    from eend.inference.decoding import decode, override
+    from eend.inference.decoding import clustered, decode, override, speaker_count
 
-    config = override(read_model_file(args.model)[0].decoding, args.threshold, args.median)
+    config = read_model_file(args.model)[0]
+    decoding = override(config.decoding, args.threshold, args.median)
+    count = speaker_count(config.model, args.num_speakers, args.min_speakers, args.max_speakers)
     with named_output(args.rttm, HYPOTHESIS, reads=[args.model]):
-        every = read_posteriors_dir(args.posteriors)
-        write_rttm(args.rttm, {own.recording: decode(own, config) for own in every})
+        every = (
+            clustered(p, config.clustering, count) for p in read_posteriors_dir(args.posteriors)
+        )
+        write_rttm(args.rttm, {one.recording: decode(one, decoding) for one in every})

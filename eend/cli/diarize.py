@@ -6,6 +6,7 @@ input. The results go to standard output, or with --out-dir into a file for each
 examples: eend diarize call.m4a
           eend diarize --transcript call.json call.m4a
           eend diarize --out-dir results --summary results.csv calls/
+          arecord -q -f S16_LE -r 16000 | eend diarize --live -
 """
 
 import argparse
@@ -16,6 +17,7 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from eend.allocator import reuse_freed_memory
 from eend.bundled import BUNDLED_MODEL
@@ -31,13 +33,16 @@ from eend.inference.summary import HEADER, SUMMARY, summary_lines
 from eend.inference.transcripts import Transcripts
 from eend.outputs.owner import check_output
 
+if TYPE_CHECKING:
+    from eend.inference.diarizer import Diarizer
+
 logger = logging.getLogger(__name__)
 
 # These say what to read, where to write and how fast. A change in any other option, or in a file
 # that it names, makes earlier results out of date.
 _NOT_SETTINGS = (
     *("argv", "audio", "transcript", "format", "out_dir", "speaker_audio", "summary"),
-    *("overwrite", "nj", "device"),
+    *("overwrite", "nj", "device", "live", "latency"),
 )
 
 
@@ -54,21 +59,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     channels("--channel", type=bounded(int, 1), help="use only this channel, counted from 1")
     channels("--per-channel", action="store_true", help="each channel holds one speaker")
     add("--nj", type=bounded(int, 1, 1024), help="recordings at once (default: one for each core)")
+    add("--live", action="store_true", help="read WAV from a pipe, and print each line at once")
+    add("--latency", type=float, metavar="S", help="of --live, in seconds (default: 2)")
     add_decoding(parser)
     add_device(parser)
     add("audio", type=Path, nargs="+", metavar="AUDIO")
+
+
+def _diarizer(args: argparse.Namespace) -> "Diarizer":
+    from eend.inference.diarizer import Diarizer  # torch takes seconds to import
+
+    return Diarizer(args.model, device=args.device, threshold=args.threshold, median=args.median)
+
+
+def _counts(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: vars(args)[name] for name in ("num_speakers", "min_speakers", "max_speakers")}
 
 
 def _load(args: argparse.Namespace) -> tuple[Diarize, bool]:
     """The function that diarizes, and whether a forked process may call it."""
     if args.per_channel:
         return diarize_channels, True
-    from eend.inference.diarizer import Diarizer  # torch takes seconds to import
-
-    diarizer = Diarizer(
-        args.model, device=args.device, threshold=args.threshold, median=args.median
-    )
-    return partial(diarizer.diarize, channel=args.channel), diarizer.device.type == "cpu"
+    diarizer = _diarizer(args)
+    count = diarizer.speaker_count(*_counts(args).values())
+    return partial(
+        diarizer.diarize, channel=args.channel, count=count
+    ), diarizer.device.type == "cpu"
 
 
 def _batch(args: argparse.Namespace) -> Batch:
@@ -92,8 +108,31 @@ def _batch(args: argparse.Namespace) -> Batch:
     )
 
 
+def _run_live(args: argparse.Namespace) -> int:
+    from eend.inference.live import DEFAULT_LATENCY_S, diarize_pipe
+
+    unsuited = "transcript", "out_dir", "summary", "speaker_audio", "per_channel"
+    if given := [name for name in unsuited if vars(args)[name]]:
+        raise InputError(f"--{given[0].replace('_', '-')} does not go with --live; leave one out")
+    if len(args.audio) > 1 or args.format not in (None, "rttm", "json", "csv", "txt", "audacity"):
+        raise InputError("--live takes one input, and prints rttm, json, csv, txt or audacity")
+    latency_s = DEFAULT_LATENCY_S if args.latency is None else args.latency
+    start = partial(_diarizer(args).stream, latency_s=latency_s, **_counts(args))
+    for number, pieces in enumerate(diarize_pipe(args.audio[0], start, args.channel)):
+        lines = islice(pieces.lines(args.format or "rttm"), number and args.format == "csv", None)
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+        sys.stdout.flush()
+    return 0
+
+
 def run(args: argparse.Namespace) -> int:
     reuse_freed_memory()
+    if args.live:
+        return _run_live(args)
+    if args.latency is not None:
+        raise InputError("--latency goes with --live; add that, or leave it out")
+    if args.per_channel and any(_counts(args).values()):
+        raise InputError("--per-channel takes each channel for one speaker; leave the number out")
     batch = _batch(args)
     if args.summary:
         check_output(args.summary, SUMMARY, batch.files_read())

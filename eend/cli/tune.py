@@ -1,4 +1,4 @@
-"""Find the threshold and median filter with the least DER on validation data.
+"""Find the clustering and decoding settings with the least DER on validation data.
 
 The model is written again with them. Never give this the data that you will report on.
 
@@ -7,7 +7,6 @@ example: eend tune exp/cb.safetensors data/dev exp/dev/posteriors exp/final.safe
 
 import argparse
 import math
-from dataclasses import replace
 from pathlib import Path
 
 from eend.cli.arguments import add_collar, model_file
@@ -33,19 +32,19 @@ def run(args: argparse.Namespace) -> None:
 
     check_output(args.tuned, MODEL, reads=[args.model, args.data])
     config, weights = read_model_file(args.model)
-    data, every = require(args.data, "labels"), read_posteriors_dir(args.posteriors)
-    if odd := {own.recording for own in every} ^ set(data.recordings):
+    data, every = require(args.data, "labels"), list(read_posteriors_dir(args.posteriors))
+    if odd := {one.recording for one in every} ^ set(data.recordings):
         raise InputError(
             f"{args.posteriors}: differs from {args.data} in {first_few(odd)}; infer again"
         )
-    ders = tune(every, data.turns or {}, data.uem or {}, config.decoding, args.collar)
-    best = min(ders, key=ders.__getitem__)
-    if math.isnan(ders[best]):
+    best, der, untuned_der = tune(every, data.turns or {}, data.uem or {}, config, args.collar)
+    if math.isnan(der):
         raise InputError(f"{args.data}: nothing to score; tune on data that has speech")
     if args.half:
         weights = {name: weight.astype("float16") for name, weight in weights.items()}
-    write_model_file(args.tuned, replace(config, decoding=best), weights)
-    print(
-        f"{args.tuned}: threshold {best.threshold}, median {best.median}; "
-        f"DER on {args.data} {ders[best]:.2f}%, untuned {ders[config.decoding]:.2f}%"
-    )
+    write_model_file(args.tuned, best, weights)
+    chosen = f"threshold {best.decoding.threshold}, median {best.decoding.median}"
+    if config.model.output == "embedding":
+        chosen += f", shortest pause {best.decoding.min_pause_s} s"
+        chosen += f", clustering threshold {best.clustering.threshold}"
+    print(f"{args.tuned}: {chosen}; DER on {args.data} {der:.2f}%, untuned {untuned_der:.2f}%")

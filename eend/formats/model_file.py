@@ -17,8 +17,8 @@ from eend.formats.atomic import atomic_path
 from eend.formats.settings import build
 from eend.formats.version import refuse_newer
 
-VERSION = 1
-_SECTIONS = ("features", "model", "decoding")
+VERSION = 2  # adds settings, whose defaults are what version 1 meant
+_SECTIONS = ("features", "model", "decoding", "clustering")
 
 
 def not_a_model(path: Path) -> InputError:
@@ -33,7 +33,7 @@ def write_model_file(path: Path, config: Config, weights: dict[str, np.ndarray])
 
 
 def read_model_file(path: Path) -> tuple[Config, dict[str, np.ndarray]]:
-    """Of the configuration, only ``features``, ``model`` and ``decoding`` are the model's."""
+    """Of the configuration, only the sections in ``_SECTIONS`` are the model's."""
     if not path.is_file():
         raise InputError(f"{path}: no such model file; give a .safetensors file from the recipe")
     try:

@@ -1,8 +1,10 @@
 """Posteriors in HDF5: one file a recording, holding each speaker's activity in each frame."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +12,23 @@ from eend.errors import InputError
 from eend.formats.atomic import atomic_path
 from eend.formats.version import refuse_newer
 
-VERSION = 1
+VERSION = 2
 _DATASET = "T_hat"  # the name that other EEND code reads
+
+
+class Embeddings(NamedTuple):
+    """What a network with the embedding output says of each frame, before any clustering.
+
+    ``talking`` (frames, 2) has the chances that at least one, and at least two, speakers talk.
+    ``local`` and ``pooled`` are (frames, size); see ``eend.model.embedding``.
+    """
+
+    talking: np.ndarray
+    local: np.ndarray
+    pooled: np.ndarray
+
+    def part(self, frames: slice) -> "Embeddings":
+        return Embeddings(*(array[frames] for array in self))
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,7 @@ class Posteriors:
     activity: np.ndarray
     frame_s: float
     duration_s: float
+    embeddings: Embeddings | None = None
 
 
 def write_posteriors(path: Path, posteriors: Posteriors) -> None:
@@ -30,6 +48,8 @@ def write_posteriors(path: Path, posteriors: Posteriors) -> None:
     buffer = io.BytesIO()  # HDF5 crashes the process when a write to disk fails
     with h5py.File(buffer, "w") as file:
         file[_DATASET] = posteriors.activity.astype(np.float32)
+        if posteriors.embeddings is not None:
+            file.update(posteriors.embeddings._asdict())
         file.attrs.update(
             version=VERSION,
             recording=posteriors.recording,
@@ -52,6 +72,9 @@ def read_posteriors(path: Path) -> Posteriors:
                 file[_DATASET][()],
                 float(about["frame_s"]),
                 float(about["duration_s"]),
+                Embeddings(*(file[name][()] for name in Embeddings._fields))
+                if "local" in file
+                else None,
             )
     except (OSError, KeyError) as error:
         raise InputError(
@@ -59,7 +82,7 @@ def read_posteriors(path: Path) -> Posteriors:
         ) from error
 
 
-def read_posteriors_dir(directory: Path) -> list[Posteriors]:
+def read_posteriors_dir(directory: Path) -> Iterator[Posteriors]:
     if not (paths := sorted(directory.glob("*.h5"))):
         raise InputError(f"{directory}: holds no posteriors; make them with eend infer")
-    return [read_posteriors(path) for path in paths]
+    return map(read_posteriors, paths)

@@ -2,29 +2,36 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from eend.bundled import BUNDLED_MODEL
 from eend.errors import InputError
+from eend.features.mel import LogMel
 from eend.formats.audio import mono_blocks
 from eend.formats.audio_decoder import Decoder, open_array, open_audio
 from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Posteriors
 from eend.inference.channels import diarize_channels
-from eend.inference.decoding import decode, override
+from eend.inference.clustering import SpeakerCount, cluster
+from eend.inference.decoding import decode, override, speaker_count
 from eend.inference.diarization import Diarization
-from eend.inference.tracking import Tracker
+from eend.inference.embedding import embed_recording
+from eend.inference.live import DEFAULT_LATENCY_S, Stream
+from eend.inference.tracking import track_speakers
 from eend.model.file import load_model
 from eend.model.hardware import choose_device
 
 Audio = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 
+_ANY_COUNT = SpeakerCount()
 _IMPORTING_PROCESS = os.getpid()
 
 
@@ -50,7 +57,8 @@ class Diarizer:
         self.decoding = override(loaded.decoding, threshold, median)
         self.sample_rate = loaded.features.sample_rate
         self.device = choose_device(str(device))
-        self.tracker = Tracker(loaded, self.device)
+        self._model, self._mel = replace(loaded, decoding=self.decoding), LogMel(loaded.features)
+        loaded.network.prepare_for_inference(self.device)
 
     def __call__(
         self,
@@ -59,34 +67,90 @@ class Diarizer:
         *,
         channel: int | None = None,
         per_channel: bool = False,
+        num_speakers: int | None = None,
+        min_speakers: int | None = None,
+        max_speakers: int | None = None,
     ) -> Diarization:
         """The turns in a file, its bytes, a file object, or samples with their ``sample_rate``.
 
         Channels are mixed, unless ``channel``, counted from 1, picks one, or ``per_channel`` says
-        that each holds one speaker.
+        that each holds one speaker. The number of speakers is found unless it is given or bounded.
         """
-        if per_channel and channel is not None:
-            raise InputError("per_channel uses every channel; leave channel out")
+        count = self.speaker_count(num_speakers, min_speakers, max_speakers)
+        if per_channel and (channel is not None or count != _ANY_COUNT):
+            raise InputError("per_channel takes each channel for one speaker; leave the rest out")
         with _open(audio, sample_rate) as decoder:
-            return diarize_channels(decoder) if per_channel else self.diarize(decoder, channel)
+            return (
+                diarize_channels(decoder) if per_channel else self.diarize(decoder, channel, count)
+            )
 
     def posteriors(
-        self, audio: Audio, sample_rate: int | None = None, *, channel: int | None = None
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        channel: int | None = None,
+        num_speakers: int | None = None,
+        min_speakers: int | None = None,
+        max_speakers: int | None = None,
     ) -> Posteriors:
         """Each speaker's chance of talking in each frame."""
+        count = self.speaker_count(num_speakers, min_speakers, max_speakers)
         with _open(audio, sample_rate) as decoder:
-            return self._posteriors(decoder, channel)
+            blocks = mono_blocks(decoder, self.sample_rate, channel)
+            return self.posteriors_of(decoder.source.name, blocks, count)
 
-    def diarize(self, decoder: Decoder, channel: int | None = None) -> Diarization:
+    def stream(
+        self,
+        sample_rate: int,
+        latency_s: float = DEFAULT_LATENCY_S,
+        *,
+        num_speakers: int | None = None,
+        min_speakers: int | None = None,
+        max_speakers: int | None = None,
+    ) -> Stream:
+        """For live audio: ``push`` samples as they come, and ``flush`` at the end."""
+        if self._model.network.config.output != "embedding":
+            raise InputError(
+                "live audio needs a model with the embedding output, such as the bundled"
+            )
+        _prepare_forked_process(self.device)
+        count = self.speaker_count(num_speakers, min_speakers, max_speakers)
+        return Stream(self._model, self.device, sample_rate, latency_s, count)
+
+    def speaker_count(self, exact: int | None, least: int | None, most: int | None) -> SpeakerCount:
+        return speaker_count(self._model.network.config, exact, least, most)
+
+    def diarize(
+        self, decoder: Decoder, channel: int | None = None, count: SpeakerCount = _ANY_COUNT
+    ) -> Diarization:
         """The turns in a recording that is open."""
-        posteriors = self._posteriors(decoder, channel)
+        blocks = mono_blocks(decoder, self.sample_rate, channel)
+        posteriors = self.posteriors_of(decoder.source.name, blocks, count)
         turns = decode(posteriors, self.decoding)
         return Diarization.found_in(decoder.source, turns, posteriors.duration_s)
 
-    def _posteriors(self, decoder: Decoder, channel: int | None) -> Posteriors:
+    def posteriors_of(
+        self, recording: str, blocks: Iterable[np.ndarray], count: SpeakerCount = _ANY_COUNT
+    ) -> Posteriors:
+        """From blocks of mono samples at the model's rate."""
         _prepare_forked_process(self.device)
-        blocks = mono_blocks(decoder, self.sample_rate, channel)
-        return self.tracker.posteriors(decoder.source.name, blocks)
+        num_samples = 0
+
+        def counted() -> Iterator[np.ndarray]:
+            nonlocal num_samples
+            for block in blocks:
+                num_samples += len(block)
+                yield block
+
+        model, frames, embeddings = self._model, self._mel.stream(counted()), None
+        if model.network.config.output == "embedding":
+            embeddings = embed_recording(model, self.device, frames)
+            activity = cluster(embeddings, model.clustering, count)
+        else:
+            activity = track_speakers(model, self.device, frames)
+        frame_s, duration_s = self._mel.clock.output_s, num_samples / self.sample_rate
+        return Posteriors(recording, activity, frame_s, duration_s, embeddings)
 
 
 def _prepare_forked_process(device: torch.device | None = None) -> None:

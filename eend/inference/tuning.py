@@ -1,39 +1,68 @@
-"""The search for the threshold and median filter that give the least DER."""
+"""The search for the clustering and decoding settings that give the least DER."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
-from eend.config import DecodingConfig
+from eend.config import Config, DecodingConfig
 from eend.formats.posteriors import Posteriors
-from eend.inference.decoding import decode
+from eend.inference.clustering import SpeakerCount
+from eend.inference.decoding import clustered, decode
 from eend.scoring.der import Errors, score_recording
 from eend.turns import Interval, Turn
 
 _THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
 _MEDIANS = (1, 3, 5, 7, 11)
+_MIN_PAUSES_S = (0.0, 0.3, 0.6, 1.0, 1.5)
+_CLUSTERING_STEPS = (0.0, -0.05, 0.05, -0.1, 0.1, -0.15, 0.15)
+
+
+class Tuned(NamedTuple):
+    config: Config
+    der: float
+    untuned_der: float
 
 
 def tune(
     posteriors: Sequence[Posteriors],
     reference: Mapping[str, Sequence[Turn]],
     uem: Mapping[str, Sequence[Interval]],
-    config: DecodingConfig,
+    config: Config,
     collar_s: float,
-) -> dict[DecodingConfig, float]:
-    """The pooled DER of each setting tried. ``config`` comes first, so that it wins a tie."""
+) -> Tuned:
+    """One group of settings after another. The model's own come first, and so win a tie."""
 
-    def der(candidate: DecodingConfig) -> float:
+    def der(found: Sequence[Posteriors], decoding: DecodingConfig) -> float:
         errors = (
             score_recording(
-                reference.get(own.recording, []),
-                decode(own, candidate),
+                reference.get(one.recording, []),
+                decode(one, decoding),
                 collar_s=collar_s,
-                region=uem.get(own.recording),
+                region=uem.get(one.recording),
             )
-            for own in posteriors
+            for one in found
         )
         return sum(errors, Errors()).der
 
-    grid = [replace(config, threshold=t, median=m) for t, m in product(_THRESHOLDS, _MEDIANS)]
-    return {candidate: der(candidate) for candidate in [config, *grid]}
+    def with_threshold(threshold: float) -> list[Posteriors]:
+        settings = replace(config.clustering, threshold=threshold)
+        return [clustered(one, settings, SpeakerCount()) for one in posteriors]
+
+    decoding, threshold = config.decoding, config.clustering.threshold
+    found = with_threshold(threshold)
+    untuned_der, has_clustering = der(found, decoding), config.model.output == "embedding"
+    if has_clustering:
+        near = (round(threshold + step, 3) for step in _CLUSTERING_STEPS)
+        allowed = (value for value in near if 0.05 <= value <= 1.5)
+        threshold = min(allowed, key=lambda value: der(with_threshold(value), decoding))
+        found = with_threshold(threshold)
+    grid = [replace(decoding, threshold=t, median=m) for t, m in product(_THRESHOLDS, _MEDIANS)]
+    decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))
+    if has_clustering:  # the paper's models are decoded as the paper does, with no pauses closed
+        grid = [replace(decoding, min_pause_s=pause_s) for pause_s in _MIN_PAUSES_S]
+        decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))
+    tuned = replace(
+        config, decoding=decoding, clustering=replace(config.clustering, threshold=threshold)
+    )
+    return Tuned(tuned, der(found, decoding), untuned_der)

@@ -115,7 +115,7 @@ def each_posteriors(
 
         for recording in recordings:
             try:
-                posteriors = diarizer.tracker.posteriors(recording.name, watched(recording))
+                posteriors = diarizer.posteriors_of(recording.name, watched(recording))
             except InputError as error:
                 posteriors = None
                 bar.clear()

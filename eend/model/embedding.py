@@ -81,16 +81,22 @@ class EmbeddingOutput(nn.Linear):
             vectors.append((mask @ windows)[:, :, 0])
             speakers.append(speaker)
             weights.append(frames * (frames >= size // 2) * _LOCAL_WEIGHT / len(_WINDOW_OUTPUTS))
-        targets = identities.gather(1, torch.cat(speakers, 1))
+        targets, weight = identities.gather(1, torch.cat(speakers, 1)), torch.cat(weights, 1)
+        units = normalize(torch.cat(vectors, 1), dim=-1, eps=1e-6)
+        if units.is_cuda:  # leaving out those with no weight would make the host wait
+            losses = self._margin_softmax(units.flatten(0, 1), targets.flatten()).view_as(weight)
+        else:
+            used = weight > 0
+            losses = weight.masked_scatter(used, self._margin_softmax(units[used], targets[used]))
+        return (losses * weight).sum(-1)
+
+    def _margin_softmax(self, units: Tensor, targets: Tensor) -> Tensor:
         assert self.identities is not None
-        units = normalize(torch.cat(vectors, 1), dim=-1, eps=1e-6) * _IDENTITY_SCALE
-        with autocast(local.device):
-            logits = linear(units, normalize(self.identities, dim=-1))
-        plain = cross_entropy(logits.flatten(0, 1).float(), targets.flatten(), reduction="none")
+        with autocast(units.device):
+            logits = linear(units * _IDENTITY_SCALE, normalize(self.identities, dim=-1))
+        plain = cross_entropy(logits.float(), targets, reduction="none") + 1e-6
         # Lowering the true logit by the margin m turns a loss L into log(1 + e^m (e^L - 1)).
-        plain = plain.view_as(targets) + 1e-6
-        margined = softplus(plain + (-(-plain).expm1()).log() + _IDENTITY_SCALE * _MARGIN)
-        return (margined * torch.cat(weights, 1)).sum(-1)
+        return softplus(plain + (-(-plain).expm1()).log() + _IDENTITY_SCALE * _MARGIN)
 
     def validation_activity(self, outputs: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
         """With the labels' centroids in place of those that clustering would find."""

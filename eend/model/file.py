@@ -1,11 +1,11 @@
 """A network with the settings that it is used with, to and from its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 
-from eend.config import Config, DecodingConfig, FeatureConfig
+from eend.config import ClusteringConfig, Config, DecodingConfig, FeatureConfig
 from eend.formats.model_file import not_a_model, read_model_file, write_model_file
 from eend.model.network import Network
 
@@ -15,10 +15,13 @@ class Model:
     network: Network
     features: FeatureConfig
     decoding: DecodingConfig
+    clustering: ClusteringConfig = field(default_factory=ClusteringConfig)
 
 
 def save_model(path: Path, model: Model) -> None:
-    config = Config(features=model.features, model=model.network.config, decoding=model.decoding)
+    config = Config(
+        model.features, model.network.config, decoding=model.decoding, clustering=model.clustering
+    )
     weights = {name: w.cpu().contiguous().numpy() for name, w in model.network.state_dict().items()}
     weights.pop("output.identities", None)  # only training needs them
     write_model_file(path, config, weights)
@@ -34,4 +37,4 @@ def load_model(path: Path) -> Model:
         network.load_state_dict(tensors, assign=True)
     except RuntimeError as error:
         raise not_a_model(path) from error
-    return Model(network.eval(), config.features, config.decoding)
+    return Model(network.eval(), config.features, config.decoding, config.clustering)

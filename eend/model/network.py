@@ -8,6 +8,7 @@ from eend.frames import SUBSAMPLING
 from eend.model.affinity import AffinityOutput
 from eend.model.blocks import ConformerBlock, TransformerBlock
 from eend.model.embedding import EmbeddingOutput
+from eend.model.hardware import has_fast_bf16
 from eend.model.normalization import normalize
 from eend.model.permutation import PowersetOutput, SigmoidOutput
 from eend.model.residual import Residual
@@ -39,6 +40,18 @@ class Network(nn.Module):
         )
         self.output_norm = nn.LayerNorm(config.width)
         self.output = _OUTPUTS[config.output](config)
+
+    def prepare_for_inference(self, device: torch.device) -> None:
+        """Give the weights the type and layout that autocast would give them for every chunk."""
+        self.to(device).eval()
+        is_residual = isinstance(self.subsampling, Residual)
+        for layer in self.modules():
+            if is_residual and isinstance(layer, nn.Conv2d):
+                layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
+            elif not isinstance(layer, nn.Linear | nn.Conv1d):
+                continue
+            if has_fast_bf16(device):
+                layer.bfloat16()
 
     def forward(
         self,

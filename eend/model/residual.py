@@ -79,6 +79,12 @@ class Residual(nn.Module):
         self.to_encoder = TimeConvolution(wide, config.width)
         self.expand = TimeConvolution(wide, 2 * wide)
         self.to_embedding = TimeConvolution(2 * wide, config.embedding_size)
+        for layer in self.modules():  # torch's default would let the biases drown the signal
+            if isinstance(layer, nn.Conv2d) and layer.bias is not None:
+                nn.init.kaiming_normal_(layer.weight)
+                nn.init.zeros_(layer.bias)
+        for block in (*self.fine, *self.coarse):
+            block.get_parameter("second.weight").detach().mul_(0.3)
         self.margin = count + 2 + (count + 3) // 5  # outputs that one output depends on, each side
 
     def forward(self, x: Tensor) -> Tensor:

@@ -214,7 +214,7 @@ class _Trainer:
         progress.history.append(record)
         progress.loss_sum = progress.outputs = progress.seconds = 0.0
         if self.monitor:
-            model = Model(self.network, config.features, config.decoding)
+            model = Model(self.network, config.features, config.decoding, config.clustering)
             save_model(self.experiment.epoch_model(epoch), model)
             self.monitor.epoch(record)
 

@@ -33,8 +33,13 @@ def _optimizers(
         and layer is not network.output
         and min(layer.weight.shape[:2]) > 1
     ]
-    others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+    identities = [p for name, p in network.named_parameters() if name == "output.identities"]
+    others = [p for p in network.parameters() if not any(p is q for q in matrices + identities)]
     param_groups = [{"params": others, "weight_decay": 0.0}]
+    if identities:
+        # A speaker may not come again for hundreds of steps. With the usual epsilon, Adam would
+        # blow up the faint gradients in between, and so erase what it had learnt of them.
+        param_groups.append({"params": identities, "weight_decay": 0.0, "eps": 5e-4})
     optimizers: list[torch.optim.Optimizer] = []
     if config.optimizer == "muon":
         bf16 = config.precision != "fp32" and has_fast_bf16(group.device)

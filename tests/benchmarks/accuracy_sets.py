@@ -40,16 +40,20 @@ def _subset(data, speakers, dest):
 
 
 class SimulatedSets:
-    """Each method plans a set and returns its folder. Settings are chosen under another ``seed``."""
+    """Each method plans a set and returns its folder. Tuning takes another ``seed``."""
 
     def __init__(self, folder, seed=0):
         self.folder, self.seed, self.corpus = folder, seed, wide_corpus()
         self.dev = read_data_dir(self.corpus / "dev")
-        self.speakers = [s for s in collect_speakers(self.dev) if sum(s.lengths_s) >= _LEAST_SPEECH_S]
+        self.speakers = [
+            s for s in collect_speakers(self.dev) if sum(s.lengths_s) >= _LEAST_SPEECH_S
+        ]
         self.speech = _subset(self.dev, {s.name for s in self.speakers}, folder / "speakers")
 
     def simulate(self, name, *options, speech=None, turns="group-turns"):
-        rttms = [f"--turns={path}" for path in sorted(reference_data("data").glob(f"{turns}/*.rttm"))]
+        rttms = [
+            f"--turns={path}" for path in sorted(reference_data("data").glob(f"{turns}/*.rttm"))
+        ]
         sounds = f"--noise={self.corpus / 'noise_dev'}", f"--music={self.corpus / 'music_dev'}"
         given = f"--seed={self.seed}", *rttms, *sounds, *options
         run("eend", "simulate", *given, speech or self.speech, self.folder / name)
@@ -67,9 +71,13 @@ class SimulatedSets:
         """A set for each collection and sex. Median pitch stands in for the sex."""
         members = [s for s in self.speakers if s.name.startswith(_COLLECTIONS)]
         groups = defaultdict(set)
-        for speaker, voice in zip(members, Inventory(members).with_voices(self.dev).voices, strict=True):
+        for speaker, voice in zip(
+            members, Inventory(members).with_voices(self.dev).voices, strict=True
+        ):
             collection = next(name for name in _COLLECTIONS if speaker.name.startswith(name))
-            groups[f"{collection}_{'low' if voice.pitch_hz < _LOW_VOICE_HZ else 'high'}"].add(speaker.name)
+            groups[f"{collection}_{'low' if voice.pitch_hz < _LOW_VOICE_HZ else 'high'}"].add(
+                speaker.name
+            )
         return [
             self.simulate(
                 *(f"pairs_{name}", "--set=conversations", f"--num={count_each}"),
@@ -109,12 +117,12 @@ def call_sides(calls):
 
 def _inserted(samples, turns, sound, at_s):
     """With a sound put into the first pause after ``at_s``."""
-    ends_s = (turn.end_s for turn in turns if not any(t.start_s <= turn.end_s < t.end_s for t in turns))
+    ends_s = (
+        turn.end_s for turn in turns if not any(t.start_s <= turn.end_s < t.end_s for t in turns)
+    )
     at_s = min(end_s for end_s in ends_s if end_s >= at_s) if at_s else 0
     shift_s = len(sound) / RATE
-    moved = [
-        _shifted(turn, shift_s) if turn.start_s >= at_s else turn for turn in turns
-    ]
+    moved = [_shifted(turn, shift_s) if turn.start_s >= at_s else turn for turn in turns]
     return np.insert(samples, round(at_s * RATE), sound), moved, (at_s, at_s + shift_s)
 
 
@@ -123,12 +131,14 @@ def _shifted(turn, shift_s):
 
 
 def disturbances(source, turns):
-    """Changes to a call that should not change its speakers: samples, turns, and any music's span."""
+    """Changes that should leave a call's speakers: the samples, turns and span of any new sound."""
     sides = [read_audio(source, RATE, channel) for channel in (1, 2)]
     call = (sides[0] + sides[1]) / 2
     time_s, length_s = np.arange(len(call)) / RATE, len(call) / RATE
     music = read_data_dir(wide_corpus() / "music_dev")
-    tune = np.concatenate([read_audio(music.audio(name), RATE)[: 15 * RATE] for name in music.recordings])
+    tune = np.concatenate(
+        [read_audio(music.audio(name), RATE)[: 15 * RATE] for name in music.recordings]
+    )
     tune = at_level(np.resize(tune, 120 * RATE), 20 * np.log10(call.std()))
     hiss = 0.003 * np.random.default_rng(0).standard_normal(30 * RATE)
     thrice = np.tile(call, 3)

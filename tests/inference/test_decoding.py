@@ -3,7 +3,7 @@ import scipy.ndimage
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eend.config import DecodingConfig
+from eend.config import Config, DecodingConfig
 from eend.formats.posteriors import Posteriors
 from eend.inference.decoding import decode
 from eend.inference.tuning import tune
@@ -28,6 +28,11 @@ def test_the_last_turn_ends_with_the_audio_and_speakers_count_from_the_first():
 def test_tuning_finds_the_planted_threshold():
     activity = np.repeat([0.65, 0.9, 0.65], 100)[:, None]
     posteriors, reference = [Posteriors("r", activity, 0.1, 30)], {"r": [Turn(10, 20, "A")]}
-    ders = tune(posteriors, reference, {}, DecodingConfig(), 0)
-    best = min(ders, key=ders.get)
-    assert (best.threshold, ders[best], ders[DecodingConfig()]) == (0.7, 0, 200)
+    best, der, untuned_der = tune(posteriors, reference, {}, Config(), 0)
+    assert (best.decoding.threshold, der, untuned_der) == (0.7, 0, 200)
+
+
+def test_only_pauses_below_the_shortest_are_closed():
+    activity = np.repeat([0, 1, 0, 1, 0, 1, 0], [2, 5, 4, 5, 5, 5, 2])[:, None]
+    turns = decode(Posteriors("r", activity, 0.1, 2.8), DecodingConfig(median=1, min_pause_s=0.5))
+    assert [turn[:2] for turn in turns] == [(0.2, 1.6), (2.1, 2.6)]

@@ -23,17 +23,17 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 16
-  batch_size: 20
-  chunk_s: 16
+  epochs: 20
+  batch_size: 32
+  chunk_s: 10
   optimizer: muon
   schedule: linear
-  lr: 3e-3
-  warmup_steps: 100
+  lr: 5e-3
+  warmup_steps: 50
   weight_decay: 0.05
   average_last: 1
 online:
-  steps_per_epoch: 500
+  steps_per_epoch: 250
   speeds: [0.88, 1.0, 1.13]
   max_bank_hours: 80
   num_rooms: 256
@@ -42,7 +42,7 @@ online:
   no_speaker: 0.02
   similar_voice: 0.4
   one_channel: 0.55
-  reverberation: 0.6
+  reverberation: 0.5
   telephone: 0.3
   music: 0.2
   background_speech: 0.12
@@ -55,4 +55,4 @@ adaptation:
   average_last: 5
 decoding:
   median: 3
-  chunk_s: 16
+  chunk_s: 12

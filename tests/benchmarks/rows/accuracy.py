@@ -9,7 +9,7 @@ from eend.formats.audio_output import write_audio
 from eend.formats.rttm import read_rttm, write_rttm
 from eend.scoring.scorer import score
 
-from ..accuracy_sets import (RATE, SimulatedSets, call_sides, disturbances, lone_voices, write_set)
+from ..accuracy_sets import RATE, SimulatedSets, call_sides, disturbances, lone_voices, write_set
 from ..bench import peer_program
 from ..calls import PEER_RATE
 from ..processes import run
@@ -79,7 +79,9 @@ def _beside_senko(bench, name, folder, target, is_met):
     senko = _Figures(folder, *senko_rttms(bench, [folder]))
     note = f"ours {ours.errors}."
     if len(ours.each) <= 3:
-        note += " " + ", ".join(f"{n} {d:.2f}% ({senko.each[n]:.2f}%)" for n, d in ours.each.items())
+        note += " " + ", ".join(
+            f"{n} {d:.2f}% ({senko.each[n]:.2f}%)" for n, d in ours.each.items()
+        )
     met = is_met(ours, senko)
     return Line(f"accuracy, {name}", str(ours), "Senko", str(senko), "", target, met, note=note)
 
@@ -105,7 +107,9 @@ def _disturbed(bench, calls):
             for name, (_, _, span) in changed.items()
             for turn in (said.get(name, []) if span else [])
         )
-        shown = f"{figures}; {labelled_s:.1f} s of the sound labelled" if labelled_s else str(figures)
+        shown = (
+            f"{figures}; {labelled_s:.1f} s of the sound labelled" if labelled_s else str(figures)
+        )
         met = abs(figures.der - plain.der) < 2 and not labelled_s
         yield Line(f"accuracy, calls with {kind}", shown, target="within 2 points", met=met)
 
