@@ -23,7 +23,7 @@ exp=$1 model=$2
 last=$(eend config "${settings[@]}" --get "$section.average_last")
 [[ $section == training ]] || settings=() # an adapted model decodes as the one it came from
 begin_step model "$model" "--log=$(absolute_path "$exp")/log/average" --value "last=$last" \
-  --section decoding "${settings[@]}" --input "training=$exp/history.jsonl"
+  --section decoding --section clustering "${settings[@]}" --input "training=$exp/history.jsonl"
 "${launcher[@]}" "$exp/log/average.log" eend average "${settings[@]}" --last "$last" -- "$exp" "$model"
 show_log "$exp/log/average.log"
 end_step

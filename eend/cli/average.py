@@ -1,6 +1,7 @@
 """Average the weights of a training's last epochs into one model file.
 
-Given a configuration, the model takes its decoding settings, which may change after training.
+Given a configuration, the model takes its decoding and clustering settings, which may change after
+training.
 
 example: eend average --last 10 exp/cb exp/cb.safetensors
 """
@@ -32,6 +33,7 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.model, MODEL, reads=map(experiment.epoch_model, range(1, epochs.stop)))
     model = average_epochs(experiment, epochs)
     if args.config or args.set:
-        model = replace(model, decoding=read_config(args.config, args.set).decoding)
+        config = read_config(args.config, args.set)
+        model = replace(model, decoding=config.decoding, clustering=config.clustering)
     save_model(args.model, model)
     print(f"{args.model}: the mean of epochs {epochs[0]} to {epochs[-1]}")

@@ -14,6 +14,7 @@ import pytest
 import soundfile
 
 from eend.cli import main
+from eend.formats.model_file import read_model_file
 from eend.formats.rttm import read_rttm
 from eend.formats.settings import read_config
 from eend.formats.tables import read_table
@@ -173,6 +174,16 @@ def test_a_training_outlives_its_intermediate_files(step, eend):
     shutil.rmtree("data")
     unpack(step, "piped", "data/speech")
     assert eend(*train, "--check", "exp")[0] == 0
+
+
+def test_an_average_follows_changed_clustering_settings():
+    script = (
+        ROOT / "steps/average.sh",
+        "--train-config=tiny.yaml",
+        "--set=clustering.threshold=0.123",
+    )
+    assert "made again: clustering.threshold was" in run(*script, "train", "model.safetensors")
+    assert read_model_file(Path("model.safetensors"))[0].clustering.threshold == 0.123
 
 
 def test_audio_is_written_at_the_rate_asked_for():

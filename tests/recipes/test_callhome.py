@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from eend.datadir.directory import read_data_dir
+from eend.formats.settings import read_config
+from eend.model.file import Model, save_model
+from eend.model.network import Network
 from tests.corpora import miniatures
 from tests.shell.launching import ROOT, environment, finish, start
 
@@ -171,8 +174,36 @@ def test_the_bundled_model_needs_only_callhome(recipe, eend, tmp_path):
     assert not (recipe.data / "sides").exists()
 
 
+def test_all_calls_are_reported_by_number_of_speakers(recipe):
+    narrow = (
+        "features.sample_rate=8000",
+        "features.num_bins=24",
+        "model.channels=8",
+        "model.width=16",
+    )
+    config = read_config(ROOT / "egs/simu/conf/bundled.yaml", narrow)
+    network = Network(config.model, config.features.num_bins)
+    save_model(recipe.folder / "any.safetensors", Model(network, config.features, config.decoding))
+    options = "--callhome=ldc/LDC2001S97", "--model=any.safetensors", "--calls=all"
+    done = recipe.run(*options, "--set=adaptation.epochs=1 adaptation.average_last=1")
+    parts = [recipe.read(f"callhome_part{number}_all") for number in (1, 2)]
+    assert sum(len(part.wavs) for part in parts) == len(miniatures.CALLHOME_SPEAKERS)
+    calls = Counter(map(len, parts[1].labelled_speakers().values()))
+    rows = re.findall(r"^(\d+) +(\d+) ", done.stdout.partition("\nadapted: ")[2], re.M)
+    assert {int(speakers): int(count) for speakers, count in rows} == calls
+    assert len(calls) > 1
+
+
 @pytest.mark.parametrize(
-    "option", ["--train-set=S3", "--train-set=S1+", "--model=XL", "--stage=9", "--num-train=1.5"]
+    "option",
+    [
+        "--calls=all",
+        "--train-set=S3",
+        "--train-set=S1+",
+        "--model=XL",
+        "--stage=9",
+        "--num-train=1.5",
+    ],
 )
 def test_a_wrong_option_is_named(tmp_path, option):
     done = finish(start([ROOT / "egs/callhome/run.sh", "--dir=.", option], tmp_path))
