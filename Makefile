@@ -21,9 +21,9 @@ test: install
 	$(BIN)/ruff format --check --quiet .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	find .ci egs steps tests utils -type f \( -name '*.sh' -o -name run \) \
+	find .ci benchmarks egs steps tests utils -type f \( -name '*.sh' -o -name run \) \
 	  -exec $(BIN)/shellcheck --external-sources {} +
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 bench: install
-	@tests/benchmarks/run.sh $(ARGS)
+	@benchmarks/run.sh $(ARGS)

@@ -36,7 +36,7 @@ OMP_NUM_THREADS=1 part tests $((limit_s * 2 / 3)) flock --shared "$scratch/busy"
   python3 -m pytest -m cuda --verbose --tb=short --numprocesses=auto --maxprocesses=6 \
   --maxschedchunk=1 --continue-on-collection-errors "${test_files[@]}" &
 for row in gpu_step gpu_epoch gpu_diarize; do
-  part "$row" "$limit_s" tests/benchmarks/run.sh --share "$scratch" "$@" "$row" &
+  part "$row" "$limit_s" benchmarks/run.sh --share "$scratch" "$@" "$row" &
 done
 wait
 

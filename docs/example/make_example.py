@@ -3,7 +3,7 @@
 The voices are Piper's en_US-ljspeech-medium and en_US-john-medium, which were trained on
 public-domain recordings (LJ Speech and LibriVox). Their timing varies from run to run.
 
-    tests/benchmarks/setup_peers.sh && .venv-peers/bin/python docs/example/make_example.py
+    benchmarks/setup_peers.sh && .venv-peers/bin/python docs/example/make_example.py
 """
 
 from pathlib import Path

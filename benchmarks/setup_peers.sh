@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Install the peers into .venv-peers, unless it is up to date. The rows that need them call this.
 #
-# Usage: tests/benchmarks/setup_peers.sh
+# Usage: benchmarks/setup_peers.sh
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
-venv=$here/../../.venv-peers
+venv=$here/../.venv-peers
 wanted=$(cat "$here"/peers/requirements*.txt)
 [[ ! -f $venv/installed || $(<"$venv/installed") != "$wanted" ]] || exit 0
 

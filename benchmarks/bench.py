@@ -11,7 +11,7 @@ from pathlib import Path
 from .processes import Failed, Skipped, Worker, race, run
 from .sharing import Sharing
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 CONF = ROOT / "egs/simu/conf"
 
 
