@@ -20,7 +20,6 @@ from eend.formats.posteriors import read_posteriors
 from eend.formats.rttm import read_rttm
 from eend.scoring.der import Errors, score_recording
 from tests.conftest import ROOT
-from tests.formats.media import write_media
 
 CALL = ROOT / "docs/example/call.flac"
 SAMPLES = soundfile.read(CALL, dtype="float32")[0]
@@ -74,6 +73,8 @@ def test_any_format_and_rate_20_db_quieter(diarizer, tmp_path, name, rate, optio
 
 
 def test_a_video_whose_sound_starts_late(diarizer, tmp_path):
+    from tests.formats.media import write_media  # so that the CUDA test here runs without PyAV
+
     pieces = [(4, soxr.resample(SAMPLES, 8000, 44100))]
     video = write_media(tmp_path / "a.mp4", pieces, 44100, "aac", video_s=31)
     assert der(diarizer(video), shifted(TRUTH, 4)) < 3
