@@ -37,6 +37,7 @@ _ROWS = {
     **dict.fromkeys(["commands", "adapt", "quick_recipe"], "commands"),
     "four_hours": "diarize",
     "accuracy": "accuracy",
+    **dict.fromkeys(["live", "live_four_hours"], "live"),
     **dict.fromkeys(["gpu_step", "gpu_epoch", "gpu_diarize"], "gpu"),
 }
 

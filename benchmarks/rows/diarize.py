@@ -50,7 +50,7 @@ def diarize_long(bench):
         f"{call.description}, repeated to {our_s} s of 8 kHz mono WAV. pyannote gets the first "
         f"{pyannote_s} s and Senko {senko_s} s, at 16 kHz. Nobody's model loading is timed."
     )
-    yield comparison("diarize_long", wav, "pyannote's segmentation alone", pyannote, 3, note=note)
+    yield comparison("diarize_long", wav, "pyannote's segmentation alone", pyannote, 2, note=note)
     yield comparison("diarize_long", wav, "Senko", senko, 50)
     yield Line("diarize_long, from FLAC", speed(flac), our_bytes=flac.peak_bytes)
 
@@ -81,8 +81,8 @@ def four_hours(bench):
             f"four_hours, {call.description}",
             f"{der:.2f}% DER on {count * period_s / 3600:.2f} h, in {long.cost:.1f} s",
             *("ours on the call alone", f"{alone:.2f}% DER"),
-            target="within 1 point, under 1 GB",
-            met=abs(der - alone) <= 1 and long.peak_bytes < 1e9,
+            target="within 1 point, under 600 MB",
+            met=abs(der - alone) <= 1 and long.peak_bytes < 6e8,
             our_bytes=long.peak_bytes,
             their_bytes=short.peak_bytes,
         )

@@ -91,7 +91,10 @@ class Stream:
 
     def _mono(self, samples: ArrayLike) -> np.ndarray:
         """Nothing may be guessed from one block, or the result would depend on where it ends."""
-        shape = np.shape(samples)
+        try:
+            shape = np.shape(samples)
+        except ValueError as error:
+            raise InputError("a block is not rows of one length; push one array") from error
         if 0 in shape:
             return np.zeros(0, np.float32)
         if len(shape) > 2 or (len(shape) == 2 and shape[1] > MAX_ARRAY_CHANNELS):

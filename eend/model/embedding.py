@@ -19,6 +19,7 @@ _COUNT_WEIGHT, _LOCAL_WEIGHT, _POOLED_WEIGHT = 3.0, 0.3, 0.1
 _CHUNK_SCALE, _IDENTITY_SCALE, _MARGIN = 12.0, 30.0, 0.2
 _WINDOW_OUTPUTS = 8, 20
 _POOLED_STRIDE = 12
+_CONTRASTING_WEIGHT, _CLASSIFYING_WEIGHT, _BATCH_SCALE = 2.0, 0.5, 15.0
 
 
 def split_outputs(outputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -37,7 +38,8 @@ class EmbeddingOutput(nn.Linear):
 
     def add_identities(self, count: int) -> None:
         start = torch.randn(count, self.embedding_size, generator=torch.Generator().manual_seed(0))
-        self.identities = nn.Parameter(0.02 * start)
+        # They start close together. Scattered, they would only add noise until each is first heard.
+        self.identities = nn.Parameter(0.02 + 0.002 * start)
 
     def read(self, hidden: Tensor, local: Tensor, valid: Tensor | None) -> Tensor:
         sizes = NUM_COUNTS, 1, _KEY_SIZE, _KEY_SIZE
@@ -70,7 +72,11 @@ class EmbeddingOutput(nn.Linear):
     def _identity_loss(
         self, local: Tensor, pooled: Tensor, alone: Tensor, identities: Tensor
     ) -> Tensor:
-        """Additive-margin softmax, on windows of local embeddings and on single pooled ones."""
+        """On windows of local embeddings and on single pooled ones.
+
+        Contrast within the batch teaches from the first step. Classification, by an
+        additive-margin softmax, sets each voice against thousands.
+        """
         picked = alone[:, _POOLED_STRIDE // 2 :: _POOLED_STRIDE]
         vectors, speakers = [pooled[:, _POOLED_STRIDE // 2 :: _POOLED_STRIDE]], [picked.argmax(-1)]
         weights = [picked.sum(-1) * _POOLED_STRIDE * _POOLED_WEIGHT]
@@ -81,14 +87,16 @@ class EmbeddingOutput(nn.Linear):
             vectors.append((mask @ windows)[:, :, 0])
             speakers.append(speaker)
             weights.append(frames * (frames >= size // 2) * _LOCAL_WEIGHT / len(_WINDOW_OUTPUTS))
-        targets, weight = identities.gather(1, torch.cat(speakers, 1)), torch.cat(weights, 1)
+        columns, weight = torch.cat(speakers, 1), torch.cat(weights, 1)
+        targets = identities.gather(1, columns)
         units = normalize(torch.cat(vectors, 1), dim=-1, eps=1e-6)
+        contrast = _contrastive_loss(units, targets, alone.mT @ local, identities)
         if units.is_cuda:  # leaving out those with no weight would make the host wait
             losses = self._margin_softmax(units.flatten(0, 1), targets.flatten()).view_as(weight)
         else:
             used = weight > 0
             losses = weight.masked_scatter(used, self._margin_softmax(units[used], targets[used]))
-        return (losses * weight).sum(-1)
+        return ((_CLASSIFYING_WEIGHT * losses + _CONTRASTING_WEIGHT * contrast) * weight).sum(-1)
 
     def _margin_softmax(self, units: Tensor, targets: Tensor) -> Tensor:
         assert self.identities is not None
@@ -112,3 +120,18 @@ def _against_centroids(local: Tensor, pooled: Tensor, labels: Tensor) -> Tensor:
     centroids = normalize(shares.mT @ local, dim=-1, eps=1e-6)
     cosines = normalize(pooled, dim=-1, eps=1e-6) @ centroids.mT
     return _CHUNK_SCALE * cosines - 100 * (labels.sum(-2, keepdim=True) == 0)
+
+
+def _contrastive_loss(units: Tensor, targets: Tensor, sums: Tensor, identities: Tensor) -> Tensor:
+    """Each unit vector (batch, vectors) must pick its speaker's centroid in another chunk.
+
+    The rivals are all other speakers of the batch, those of its own chunk included.
+    """
+    heard = sums.any(-1).flatten()
+    logits = _BATCH_SCALE * units @ normalize(sums, dim=-1, eps=1e-6).flatten(0, 1).T
+    same = (targets[..., None] == identities.flatten()) & heard
+    chunks = torch.arange(len(units), device=units.device)
+    elsewhere = chunks[:, None, None] != chunks.repeat_interleave(sums.shape[1])
+    right = logits.masked_fill(~(same & elsewhere), -1e4).logsumexp(-1)
+    wrong = logits.masked_fill(same | ~heard, -1e4).logsumexp(-1)
+    return softplus(wrong - right) * (same & elsewhere).any(-1)

@@ -81,9 +81,10 @@ class SceneSampler:
             if (left_s := left_s - scene.duration_s) <= 0:
                 return
 
-    def draw(self, name: str) -> Scene:
+    def draw(self, name: str, cast_name: str | None = None) -> Scene:
+        """Scenes with one ``cast_name`` have the same speakers, and nothing else in common."""
         rng = Random(f"{self.preset.seed} {name}")
-        cast = self._cast(rng)
+        cast = self._cast(Random(cast_name) if cast_name else rng)
         if self.preset.has_acoustics:
             return self._scene_with_acoustics(rng, name, cast)
         return self._plain_scene(rng, name, cast)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.nn import functional
@@ -5,6 +7,7 @@ from torch.nn import functional
 from eend.config import ModelConfig
 from eend.model.embedding import EmbeddingOutput
 from eend.model.normalization import normalize
+from eend.model.residual import Residual
 
 CONFIG = ModelConfig(num_speakers=4, subsampling="residual", output="embedding", embedding_size=16)
 
@@ -34,7 +37,7 @@ def test_the_loss_is_least_for_the_true_speakers_in_any_order(labels):
 def test_the_identity_loss_is_an_additive_margin_softmax(labels):
     torch.manual_seed(0)
     output, weights, voices = EmbeddingOutput(CONFIG), torch.ones(1, 120), torch.randn(4, 16)
-    output.add_identities(50)
+    output.identities = torch.nn.Parameter(torch.randn(50, 16))
     identities, outputs = torch.tensor([[7, 3, 41, 0]]), planted(labels, voices)
     extra = output.loss(outputs, labels, weights, identities) - output.loss(
         outputs, labels, weights
@@ -43,7 +46,7 @@ def test_the_identity_loss_is_an_additive_margin_softmax(labels):
     logits = 30 * (cosines - 0.2 * functional.one_hot(identities[0], 50))
     each = functional.cross_entropy(logits, identities[0], reduction="none")[:3]
     weight = 0.3 * 40 + 0.1 * 12 * torch.tensor([3, 4, 3])  # windows, then every twelfth frame
-    assert extra.item() == pytest.approx((each * weight).sum().item(), rel=5e-3)
+    assert extra.item() == pytest.approx(0.5 * (each * weight).sum().item(), rel=5e-3)
 
 
 def test_validation_gives_an_overlap_to_both_of_its_speakers(labels):
@@ -60,3 +63,27 @@ def test_level_normalization_follows_the_level_and_keeps_the_spectrum():
     plain, changed = (normalize(x, None, "level")[0] for x in (features, dropped))
     torch.testing.assert_close(changed[1200:], plain[1200:], atol=0.01, rtol=0)
     assert (plain[:, 0] - plain[:, -1]).mean().item() == pytest.approx(4 * 0.3, abs=0.05)
+
+
+def test_a_voice_must_match_itself_in_another_chunk(labels):
+    output, weights, voices = EmbeddingOutput(CONFIG), torch.ones(2, 120), torch.eye(4, 16)
+    output.identities = torch.nn.Parameter(torch.ones(4, 16))  # so that classifying says nothing
+    identities, both = torch.arange(4).expand(2, 4), labels.expand(2, -1, -1)
+
+    def loss(other_voices):
+        outputs = torch.cat([planted(labels, voices), planted(labels, other_voices)], 1)
+        return output.loss(outputs, both, weights, identities).sum().item()
+
+    # In the other chunk the voices are strangers: one of five candidates, all alike, is right.
+    weight = 2 * (0.3 * 120 + 0.1 * 120)
+    assert loss(voices.roll(8, 1)) - loss(voices) == pytest.approx(2 * weight * 1.609, rel=0.01)
+
+
+def test_the_trunk_computes_the_same_in_training_and_in_inference():
+    torch.manual_seed(0)
+    for front_channels in (0, 4):
+        trunk = Residual(replace(CONFIG, channels=8, front_channels=front_channels), 23)
+        features = torch.randn(2, 133, 23)
+        with torch.no_grad():
+            inferred = trunk(features)
+        torch.testing.assert_close(trunk(features), inferred, atol=1e-4, rtol=1e-4)

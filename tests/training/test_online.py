@@ -66,7 +66,7 @@ def test_each_speakers_track_sounds_where_their_labels_say(source):
     agree = total = 0
     keys = [str(seed) for seed in range(20)]
     for key, labels in zip(keys, source.load(keys).labels, strict=True):
-        scene = source.sampler.draw(key)._replace(level_step=None)
+        scene = source.scene(key)._replace(level_step=None)
         for track, marks in zip([t for t in scene.tracks if t.speaker], labels.T, strict=False):
             dry = track._replace(rir=None, direct_db=None, gain_db=0 * track.gain_db)
             power = rendered(source, [scene._replace(tracks=[dry])])[0, 5::10].exp().mean(1)
@@ -87,7 +87,7 @@ def test_scenes_are_fresh_repeatable_and_of_every_kind(source):
 def test_an_identity_is_one_speaker_at_one_speed(source):
     keys, seen = source.batch(0, 0), set()
     for key, identities in zip(keys, source.load(keys).inputs["identities"], strict=True):
-        voices = [(t.speaker, t.speed) for t in source.sampler.draw(key).tracks if t.speaker]
+        voices = [(t.speaker, t.speed) for t in source.scene(key).tracks if t.speaker]
         seen |= set(zip(voices, identities, strict=False))
     assert len(seen) == len(dict(seen)) == len({n for _, n in seen}) == source.num_identities
 

@@ -11,6 +11,7 @@ from eend.datadir.directory import DataDir
 from eend.datadir.validation import require
 from eend.features.labels import mark
 from eend.features.mel import LogMel
+from eend.formats.plan import Scene
 from eend.frames import num_outputs
 from eend.simulation.rooms import SEATS, reflections, simulated_room
 from eend.simulation.sampler import Preset, SceneSampler
@@ -36,6 +37,8 @@ class OnlineSource:
         online, mel = config.online, LogMel(config.features)
         self.num_steps, self._seed = online.steps_per_epoch, training.seed
         self._batch_size, self._clock = training.batch_size * training.accumulation, mel.clock
+        # Embeddings learn fastest from hearing the same people again in another place.
+        self._num_casts = -(-self._batch_size // (2 if config.model.output == "embedding" else 1))
         self._num_frames = mel.clock.chunk_frames(training.chunk_s)
         paths = {"noise": materials.noise, "music": materials.music, "rirs": materials.rirs}
         data = {kind: require(path, "audio") if path else DataDir() for kind, path in paths.items()}
@@ -56,13 +59,18 @@ class OnlineSource:
         self.num_identities = len(voices)
 
     def batch(self, epoch: int, step: int) -> list[str]:
-        return [f"scene-{self._seed}-{epoch}-{step}-{index}" for index in range(self._batch_size)]
+        """A key is a cast's name, and after a slash, which of its scenes this is."""
+        takes = (divmod(index, self._num_casts) for index in range(self._batch_size))
+        return [f"scene-{self._seed}-{epoch}-{step}-{cast}/{take}" for take, cast in takes]
+
+    def scene(self, key: str) -> Scene:
+        return self.sampler.draw(key, key.partition("/")[0])
 
     def count_outputs(self, keys: list[str]) -> int:
         return len(keys) * num_outputs(self._num_frames)
 
     def load(self, keys: list[str]) -> Examples:
-        scenes = [self.sampler.draw(key) for key in keys]
+        scenes = [self.scene(key) for key in keys]
         shape = len(keys), num_outputs(self._num_frames), self.sampler.preset.num_speakers
         labels, identities = np.zeros(shape, np.float32), np.zeros(shape[::2], np.int64)
         for row, scene in enumerate(scenes):

@@ -23,13 +23,13 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 20
-  batch_size: 32
-  chunk_s: 10
+  epochs: 14
+  batch_size: 40
+  chunk_s: 8
   optimizer: muon
   schedule: linear
   lr: 5e-3
-  warmup_steps: 50
+  warmup_steps: 20
   weight_decay: 0.05
   average_last: 1
 online:
@@ -55,4 +55,4 @@ adaptation:
   average_last: 5
 decoding:
   median: 3
-  chunk_s: 12
+  chunk_s: 10
