@@ -22,7 +22,7 @@ from eend.training.source import Source
 from eend.training.spec_augment import draw_masks, masked_cells
 from eend.training.stopping import STOP_SIGNALS
 
-_MOST_WORKERS = 8
+_MOST_WORKERS = 14
 
 
 @dataclass(frozen=True)

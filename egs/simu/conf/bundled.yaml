@@ -7,10 +7,10 @@ model:
   num_speakers: 8  # the most in one training chunk; a recording may have any number
   normalization: level
   subsampling: residual
-  channels: 96
-  front_channels: 8
+  channels: 128
+  front_channels: 16
   residual_blocks: 2
-  num_blocks: 2
+  num_blocks: 3
   width: 128
   num_heads: 2
   key_stride: 2
@@ -23,20 +23,22 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 14
-  batch_size: 40
-  chunk_s: 8
+  epochs: 20
+  batch_size: 128
+  chunk_s: 12
   optimizer: muon
   schedule: linear
-  lr: 5e-3
-  warmup_steps: 20
-  weight_decay: 0.05
+  lr: 3e-3
+  warmup_steps: 200
+  weight_decay: 0.1
   average_last: 1
 online:
-  steps_per_epoch: 250
-  speeds: [0.88, 1.0, 1.13]
-  max_bank_hours: 80
-  num_rooms: 256
+  steps_per_epoch: 1000
+  rendering: waveform
+  speeds: [0.83, 0.91, 1.0, 1.1, 1.2]
+  codecs: [none, gsm]
+  max_bank_hours: 300
+  num_rooms: 512
   plenty_s: 30
   one_speaker: 0.12
   no_speaker: 0.02
@@ -55,4 +57,4 @@ adaptation:
   average_last: 5
 decoding:
   median: 3
-  chunk_s: 10
+  chunk_s: 12
