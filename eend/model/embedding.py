@@ -8,7 +8,7 @@ Where two talk at once, it is trained to lie between them.
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, linear, normalize, softplus
+from torch.nn.functional import linear, normalize, softplus
 
 from eend.config import ModelConfig
 from eend.model.hardware import autocast
@@ -100,11 +100,13 @@ class EmbeddingOutput(nn.Linear):
 
     def _margin_softmax(self, units: Tensor, targets: Tensor) -> Tensor:
         assert self.identities is not None
+        identities = normalize(self.identities, dim=-1)
         with autocast(units.device):
-            logits = linear(units * _IDENTITY_SCALE, normalize(self.identities, dim=-1))
-        plain = cross_entropy(logits.float(), targets, reduction="none") + 1e-6
-        # Lowering the true logit by the margin m turns a loss L into log(1 + e^m (e^L - 1)).
-        return softplus(plain + (-(-plain).expm1()).log() + _IDENTITY_SCALE * _MARGIN)
+            logits = linear(units * _IDENTITY_SCALE, identities)
+        # The logits are bounded, so their exponentials can be summed as they are, in place.
+        rivals = logits.scatter_(1, targets[:, None], -torch.inf).exp_().sum(1).float()
+        true = _IDENTITY_SCALE * ((units * identities[targets]).sum(1) - _MARGIN)
+        return softplus((rivals + 1e-20).log() - true)
 
     def validation_activity(self, outputs: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
         """With the labels' centroids in place of those that clustering would find."""
