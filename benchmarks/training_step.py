@@ -2,7 +2,7 @@
 
 import torch
 
-from eend.frames import num_outputs
+from eend.frames import num_output_frames
 from eend.model.hardware import autocast
 
 from .worker import serve
@@ -15,7 +15,7 @@ def random_batch(config, batch_size, device):
     """Features, labels and weights, with no padding."""
     torch.manual_seed(0)
     num_frames = config.features.clock.chunk_frames(CHUNK_S)
-    weights = torch.ones(batch_size, num_outputs(num_frames))
+    weights = torch.ones(batch_size, num_output_frames(num_frames))
     labels = torch.rand(*weights.shape, config.model.num_speakers).round()
     features = torch.randn(batch_size, num_frames, config.features.num_bins)
     return features.to(device), labels.to(device), weights.to(device)

@@ -1,6 +1,7 @@
 """The error that users are meant to read, and help in wording it."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -12,3 +13,9 @@ def first_few(names: Iterable[str], most: int = 3) -> str:
     ordered = sorted(names)
     shown = ", ".join(ordered[:most])
     return shown if len(ordered) <= most else f"{shown} and {len(ordered) - most} more"
+
+
+def refuse_newer(path: Path, found: int, known: int) -> None:
+    """The check that every stored format makes of its version."""
+    if found > known:
+        raise InputError(f"{path}: written by a newer cb-eend; upgrade to read it")

@@ -1,7 +1,7 @@
 """The one place that converts between seconds, samples and frames.
 
 Frame ``i`` stands for the time from ``i`` to ``i + 1`` shifts, and its window is centred there.
-The network gives one output for every ``SUBSAMPLING`` frames.
+The network gives one output frame for every ``SUBSAMPLING`` feature frames.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ def to_samples(seconds: float, sample_rate: int) -> int:
     return round(seconds * sample_rate)
 
 
-def num_outputs(num_frames: int) -> int:
-    """Outputs for this many frames; a last, partial output counts. Also takes a tensor."""
+def num_output_frames(num_frames: int) -> int:
+    """For this many feature frames; a last, partial one counts. Also takes a tensor."""
     return (num_frames + SUBSAMPLING - 1) // SUBSAMPLING
 
 
@@ -30,11 +30,11 @@ class Clock:
         return self.shift_samples / self.sample_rate
 
     @property
-    def output_s(self) -> float:
-        return self._output_samples / self.sample_rate
+    def output_frame_s(self) -> float:
+        return self._output_frame_samples / self.sample_rate
 
     @property
-    def _output_samples(self) -> int:
+    def _output_frame_samples(self) -> int:
         return SUBSAMPLING * self.shift_samples
 
     def frames_in(self, num_samples: int) -> int:
@@ -45,13 +45,13 @@ class Clock:
         """The frame boundary nearest to a time."""
         return round(seconds * self.sample_rate / self.shift_samples)
 
-    def to_outputs(self, seconds: float) -> int:
-        """The first output whose middle is at or after a time."""
+    def to_output_frames(self, seconds: float) -> int:
+        """The first output frame whose middle is at or after a time."""
         return -(
-            (self._output_samples - 2 * round(seconds * self.sample_rate))
-            // (2 * self._output_samples)
+            (self._output_frame_samples - 2 * round(seconds * self.sample_rate))
+            // (2 * self._output_frame_samples)
         )
 
     def chunk_frames(self, seconds: float) -> int:
-        """The frames of a chunk about this long that holds a whole number of outputs."""
-        return SUBSAMPLING * max(1, self.to_outputs(seconds))
+        """The feature frames in a chunk about this long, which has whole output frames."""
+        return SUBSAMPLING * max(1, self.to_output_frames(seconds))

@@ -52,8 +52,8 @@ def senko_rttms(bench, folders):
             sources[keys[folder][name]] = data.audio(name)
     _fill_senko_cache(bench, sources, cache)
     paths = [bench.scratch / f"{folder.name}.senko.rttm" for folder in folders]
-    for path, own in zip(paths, keys.values(), strict=True):
-        write_rttm(path, {n: read_rttm(cache / f"{k}.rttm").get(k, []) for n, k in own.items()})
+    for path, by_name in zip(paths, keys.values(), strict=True):
+        write_rttm(path, {n: read_rttm(cache / f"{k}.rttm").get(k, []) for n, k in by_name.items()})
     return paths
 
 

@@ -9,7 +9,7 @@ import torch
 from eend import Diarizer
 from eend.allocator import reuse_freed_memory
 from eend.scoring.der import Errors, score_recording
-from eend.simulation.recordings import recordings
+from eend.simulation.simulated_set import recordings
 
 from ..accuracy_sets import RATE, SimulatedSets
 from ..speech import real_speech

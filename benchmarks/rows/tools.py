@@ -44,17 +44,17 @@ def score(bench):
     ours = Command("eend", "score", "--region", "reference", reference, hypothesis)
     md_eval = Command("sctk", "md-eval", "-c", 0.25, "-r", reference, "-s", hypothesis)
     if shutil.which("sctk"):
-        own, theirs = bench.race(ours, md_eval)
+        ours_timed, theirs = bench.race(ours, md_eval)
         note = (
-            f"whole processes, {what}, collar 0.25 s. DER: ours {_der(own, _OUR_DER)}, "
+            f"whole processes, {what}, collar 0.25 s. DER: ours {_der(ours_timed, _OUR_DER)}, "
             f"md-eval {_der(theirs, _MD_EVAL_DER)}. Only ours also computes JER."
         )
-        yield comparison("score", own, "md-eval", theirs, 2, seconds, note)
+        yield comparison("score", ours_timed, "md-eval", theirs, 2, seconds, note)
     else:
         yield Line("score", note="md-eval is skipped: install Debian's sctk.")
     spyder = Command(peer_program("spyder"), "--collar", 0.25, reference, hypothesis)
-    own, theirs = bench.race(ours, spyder)
-    yield comparison("score", own, "spy-der", theirs, None, seconds)
+    ours_timed, theirs = bench.race(ours, spyder)
+    yield comparison("score", ours_timed, "spy-der", theirs, None, seconds)
 
 
 def startup(bench):

@@ -1,21 +1,26 @@
 """Speech activity on channels that each hold one speaker, with the others' echo discounted.
 
-Speech is first found on each channel alone: by default, where the level stands clear of the noise
-floor. The echo rule then keeps only what also stands clear of the echo that the other channels
-would cause at that time. All levels are in dB, and all thresholds are relative.
+Speech is first found on each channel alone: by a network, or where the level stands clear of the
+noise floor. The echo rule then keeps only what also stands clear of the echo that the other
+channels would cause at that time. All levels are in dB, and all thresholds are relative.
 """
 
-from collections.abc import Callable, Iterable
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
 from itertools import permutations
+from typing import IO
 
 import numpy as np
 from scipy import ndimage, signal
 
+from eend.formats.audio_decoder import BLOCK_SAMPLES
 from eend.formats.audio_source import AudioSource
 from eend.turns import Interval, merge_intervals
 
-SpeechFinder = Callable[[np.ndarray, int], Iterable[Interval]]
-"""From one side's samples and their rate to its speech, in seconds. It may take echo for speech."""
+SpeechFinder = Callable[[Iterable[np.ndarray], int], Iterable[Interval]]
+"""From one side's blocks and their rate to its speech, in seconds. It may include echo."""
 
 FRAME_S = 0.01
 MAX_PAUSE_S = 0.3
@@ -43,10 +48,12 @@ def detect_speech(
 ) -> tuple[list[list[Interval]], float]:
     """Each channel's speech and the length in seconds, from blocks of frames x channels.
 
-    ``find_speech`` takes the place of the level detector. With it, the call is held in memory.
+    ``find_speech`` takes the place of the level detector.
     """
     hop = round(rate * FRAME_S)
-    blocks = list(blocks) if find_speech else blocks
+    found: list[list[Interval]] = []
+    if find_speech:
+        blocks = _finding_speech(blocks, rate, find_speech, found)
     levels, num_samples = _levels(blocks, rate, hop)
     frame_s, duration_s = hop / rate, num_samples / rate
     if not levels.shape[1]:
@@ -56,13 +63,32 @@ def detect_speech(
     for channel, echo in enumerate(_echoes(source, levels, floors)):
         level = levels[channel]
         if find_speech:
-            samples = np.concatenate([block[:, channel] for block in blocks])
-            starts = holds = _frames_inside(find_speech(samples, rate), len(level), frame_s)
+            starts = holds = _frames_inside(found[channel], len(level), frame_s)
         else:
             starts, holds = _loud_frames(level, floors[channel], echo)
         frames = _without_echo(starts, holds, level, echo)
         speech.append(_intervals(frames, frame_s, duration_s, 0.0 if find_speech else PADDING_S))
     return speech, duration_s
+
+
+def _finding_speech(
+    blocks: Iterable[np.ndarray], rate: int, find_speech: SpeechFinder, found: list[list[Interval]]
+) -> Iterator[np.ndarray]:
+    """Pass the blocks on, and at their end add each channel's speech to ``found``.
+
+    The channels wait in temporary files, so that a long call takes no more memory than a short one.
+    """
+    with ExitStack() as stack:
+        files: list[IO[bytes]] = []
+        for block in blocks:
+            files = files or [stack.enter_context(tempfile.TemporaryFile()) for _ in block.T]
+            for file, samples in zip(files, block.T, strict=True):
+                file.write(samples.astype(np.float32).data)
+            yield block
+        for file in files:
+            file.seek(0)
+            pieces = iter(partial(file.read, 4 * BLOCK_SAMPLES), b"")
+            found.append([*find_speech((np.frombuffer(p, np.float32) for p in pieces), rate)])
 
 
 def _echoes(source: AudioSource, levels: np.ndarray, floors: np.ndarray) -> np.ndarray:

@@ -62,6 +62,8 @@ def segment_calls(
     Segments that ``data`` already has are kept in place of the detector's.
     """
     calls = data.calls()
+    if not is_unsegmented(data):
+        find_speech = None  # its answer would not be used
     done = each_recording(calls, lambda call: _split_call(data, calls[call], dest, find_speech))
     decoded = {name: each for call in done.values() for name, each in call.items()}
     if len(decoded) < sum(map(len, done.values())):

@@ -17,34 +17,41 @@ from typing import NoReturn
 from eend import __version__
 from eend.errors import InputError
 
-COMMANDS = {
-    "diarize": "say who spoke when in audio files",
-    "score": "DER and JER of a hypothesis against a reference",
-    "plot": "draw one recording's turns and posteriors",
-    "stats": "hours, overlap and turn-taking of labelled sets",
-    "init": "lay out a recipe in a folder of your own",
-    "make-data": "make a data directory from audio and labels",
-    "validate-data": "check a data directory",
-    "fix-data": "sort a data directory and drop what does not belong",
-    "subset-data": "select recordings from a data directory",
-    "combine-data": "join data directories",
-    "split-data": "divide a data directory",
-    "prepare": "make data directories from a known corpus",
-    "synthesize": "generate a small corpus of synthetic voices",
-    "segment": "find the speech on each channel",
-    "label-calls": "turn two-channel calls into labelled conversations",
-    "unpack-data": "decode pipes and lossy audio once, into plain files",
-    "simulate": "plan simulated mixtures or conversations",
-    "render": "write a simulated set's audio",
-    "make-feats": "compute features and frame labels",
-    "train": "train or adapt a model",
-    "average": "average the last epochs' weights",
-    "infer": "compute posteriors",
-    "tune": "choose the threshold and median filter on validation data",
-    "decode": "turn posteriors into an RTTM",
-    "config": "print a configuration with every default filled in",
-    "step": "hold a step's results, and say whether they are up to date",
+_GROUPS = {
+    "everyday commands": {
+        "diarize": "say who spoke when, or who said what, in audio and video",
+        "score": "DER and JER of hypotheses against a reference",
+        "plot": "draw one recording's turns and posteriors",
+        "make-data": "make a data directory from audio and labels",
+        "init": "lay out a recipe in a folder of your own",
+    },
+    "for preparing data": {
+        "prepare": "make data directories from a known corpus",
+        "stats": "hours, overlap and turn-taking of labelled sets",
+        "validate-data": "check a data directory",
+        "fix-data": "sort a data directory and drop what does not belong",
+        "subset-data": "select recordings from a data directory",
+        "combine-data": "join data directories",
+        "split-data": "divide a data directory",
+        "segment": "find the speech on each channel of calls",
+        "label-calls": "turn two-channel calls into labelled conversations",
+    },
+    "for writing recipes (run.sh and steps/ call these for you)": {
+        "synthesize": "generate a small corpus of synthetic voices",
+        "unpack-data": "decode pipes and lossy audio once, into plain files",
+        "simulate": "plan simulated mixtures or conversations",
+        "render": "write a simulated set's audio",
+        "make-feats": "compute features and frame labels",
+        "train": "train or adapt a model",
+        "average": "average the last epochs' weights",
+        "infer": "compute posteriors",
+        "tune": "choose the clustering and decoding settings on validation data",
+        "decode": "turn posteriors into an RTTM",
+        "config": "print a configuration with every default filled in",
+        "step": "lock a step's results, and say whether they are up to date",
+    },
 }
+COMMANDS = [name for group in _GROUPS.values() for name in group]
 _REMEDIES: dict[int | None, str] = {
     errno.EFBIG: "; raise the limit (ulimit -f)",
     errno.ENOSPC: "; free some, or write to another disk",
@@ -61,7 +68,10 @@ def _choose_command(argv: Sequence[str]) -> str:
     parser = _Parser(
         prog="eend",
         description="Speaker diarization by end-to-end neural networks.",
-        epilog="commands:\n" + "\n".join(f"  {name:15}{job}" for name, job in COMMANDS.items()),
+        epilog="\n".join(
+            f"{title}:\n" + "".join(f"  {name:15}{job}\n" for name, job in group.items())
+            for title, group in _GROUPS.items()
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"cb-eend {__version__}")

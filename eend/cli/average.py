@@ -25,8 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from eend.model.file import save_model
-    from eend.training.average import average_epochs, last_epochs
-    from eend.training.experiment import Experiment
+    from eend.training.experiment import Experiment, average_epochs, last_epochs
 
     experiment = Experiment(args.directory)
     epochs = last_epochs(experiment, args.last)

@@ -1,14 +1,37 @@
-"""What segment and label-calls have in common."""
+"""What the commands for two-channel calls have in common."""
 
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from eend.allocator import reuse_freed_memory
 from eend.datadir.directory import DataDir
 from eend.datadir.storage import check_destination, read_extras, save
 from eend.datadir.validation import check_tables, describe
 from eend.outputs.kinds import AUDIO_COPIES
 from eend.outputs.owner import claim
+
+if TYPE_CHECKING:
+    from eend.calls.activity import SpeechFinder
+
+
+def add_detector(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--detector",
+        choices=("network", "level"),
+        default="network",
+        help="find speech with the bundled model (default), or by its level alone",
+    )
+
+
+def speech_finder(args: argparse.Namespace) -> "SpeechFinder | None":
+    if args.detector == "level":
+        return None
+    from eend.inference.diarizer import Diarizer  # torch takes seconds to import
+
+    reuse_freed_memory()
+    return Diarizer(device="cpu").find_speech
 
 
 def add_directories(parser: argparse.ArgumentParser, source: str, destination: str) -> None:

@@ -32,14 +32,14 @@ def _infer(args: argparse.Namespace, folder: OutputFolder) -> int:
     from eend.formats.posteriors import write_posteriors
     from eend.inference.diarizer import Diarizer
     from eend.inference.workers import each_posteriors
-    from eend.simulation.recordings import recordings
+    from eend.simulation.simulated_set import recordings
 
     def name(recording: str) -> str:
         return f"{file_stem(recording)}.h5"
 
     diarizer = Diarizer(args.model, device=args.device)
     listed = recordings(args.data, diarizer.sample_rate, args.job)
-    wanted = (own for own in listed if not (args.resume and folder.is_intact(name(own.name))))
+    wanted = (each for each in listed if not (args.resume and folder.is_intact(name(each.name))))
     status = 0
     for posteriors in each_posteriors(diarizer, wanted):
         if posteriors is None:

@@ -10,10 +10,12 @@ examples: eend make-data recordings/ data/mine
 """
 
 import argparse
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
+from eend.cli.call_steps import add_detector, speech_finder
 from eend.datadir import importing
 from eend.datadir.directory import DataDir
 from eend.datadir.storage import check_destination, save
@@ -40,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--channels", action="store_true", help="each channel is one speaker: detect their speech"
     )
     labels("--no-labels", action="store_true", help="list the audio alone")
+    add_detector(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,15 +62,20 @@ def _from_files(args: argparse.Namespace) -> tuple[DataDir, int]:
     sources = find_audio(args.audio)
     searched = [] if args.channels or args.no_labels else args.labels or args.audio
     labels = importing.read_labels(_label_files(args, searched, sources), sources)
-    decode = _decode_channels if args.channels else importing.decode_source
+    decode = _channel_decoder(args) if args.channels else importing.decode_source
     return importing.import_recordings(sources, labels, lambda name: decode(sources[name]))
 
 
-def _decode_channels(source: AudioSource) -> importing.Decoded:
+def _channel_decoder(args: argparse.Namespace) -> Callable[[AudioSource], importing.Decoded]:
     from eend.calls.sides import channel_turns  # scipy is slow to import
 
-    entry, (turns, duration_s) = importing.scp_entry(source), channel_turns(source)
-    return importing.Decoded(entry, duration_s, turns)
+    find_speech = speech_finder(args)
+
+    def decode(source: AudioSource) -> importing.Decoded:
+        entry, (turns, duration_s) = importing.scp_entry(source), channel_turns(source, find_speech)
+        return importing.Decoded(entry, duration_s, turns)
+
+    return decode
 
 
 def _from_manifests(args: argparse.Namespace) -> tuple[DataDir, int]:

@@ -8,6 +8,7 @@ example: eend make-feats --config conf/CB.yaml data/S1 feats/S1
 import argparse
 from pathlib import Path
 
+from eend.allocator import reuse_freed_memory
 from eend.cli.arguments import add_config, add_job, bounded, model_file
 from eend.cli.config import chosen_config
 from eend.features.directory import merge_parts, read_part
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    reuse_freed_memory()
     config = chosen_config(args, args.model).features
     share = WHOLE if args.merge else args.job
     with claim(args.dest, FEATURES, [args.source], share) as folder:

@@ -10,7 +10,7 @@ of releases named by their LDC numbers. For example:
 import argparse
 from pathlib import Path
 
-from eend.corpora.catalogue import CORPORA, MIRROR, Copy, download, prepare
+from eend.corpora.catalogue import CORPORA, MIRROR, CorpusCopy, download, prepare
 from eend.corpora.conversations import AMI_MICROPHONES
 from eend.datadir.storage import save
 from eend.datadir.validation import describe
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--key",
         type=Path,
-        default=Copy.key,
+        default=CorpusCopy.key,
         help="the folder with CALLHOME's sre2000-key or SRE's speaker_list (default: %(default)s)",
     )
     parser.add_argument(
@@ -43,7 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    copy = Copy(args.corpus, args.roots, args.key, args.parts.replace(",", " ").split(), args.mic)
+    copy = CorpusCopy(
+        args.corpus, args.roots, args.key, args.parts.replace(",", " ").split(), args.mic
+    )
     if args.download:
         download(copy, args.url)
     for name, data in prepare(copy).items():

@@ -8,15 +8,17 @@ example: eend segment data/calls data/sides
 """
 
 import argparse
+from functools import partial
 
-from eend.cli.call_steps import add_directories, convert
+from eend.cli.call_steps import add_detector, add_directories, convert, speech_finder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_directories(parser, "CALLS", "SIDES")
+    add_detector(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from eend.calls.sides import segment_calls  # scipy is slow to import
 
-    return convert(args, "audio", segment_calls)
+    return convert(args, "audio", partial(segment_calls, find_speech=speech_finder(args)))

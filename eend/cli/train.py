@@ -13,6 +13,7 @@ import logging
 import os
 from pathlib import Path
 
+from eend.allocator import reuse_freed_memory
 from eend.cli.arguments import add_config, add_device, bounded, model_file
 from eend.errors import InputError
 from eend.formats.settings import read_config
@@ -45,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.train and (args.noise or args.music or args.rirs or args.turns):
         raise InputError("--noise, --music, --rirs and --turns go with --speech; leave them out")
+    reuse_freed_memory()
+    os.environ.setdefault("TORCHDYNAMO_SUPPRESS_ERRORS", "1")  # what fails to compile runs eagerly
     stop = StopRequest()
     with on_stop_signal(stop.make):  # ahead of the slow imports
         status = _train(args, stop)
@@ -58,7 +61,7 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     from eend.training.experiment import Experiment
     from eend.training.job import Job
     from eend.training.loader import dead_worker_as_input_error
-    from eend.training.materials import Materials
+    from eend.training.online.source import OnlineData
     from eend.training.process_group import (
         check_devices,
         join_process_group,
@@ -67,7 +70,7 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     )
     from eend.training.trainer import is_finished, train
 
-    simulated = Materials(args.speech, args.noise, args.rirs, tuple(args.turns), args.music)
+    simulated = OnlineData(args.speech, args.noise, args.rirs, tuple(args.turns), args.music)
     data = tuple(args.train) if args.train else simulated
     job = Job(config, data, tuple(args.valid), args.init)
     experiment = Experiment(args.directory)

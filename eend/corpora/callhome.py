@@ -6,7 +6,7 @@ from pathlib import Path
 
 from eend.corpora.files import FileIndex
 from eend.corpora.openslr import fetch
-from eend.corpora.sphere import inspect_sphere
+from eend.corpora.telephone import inspect_sphere
 from eend.datadir.directory import DataDir
 from eend.datadir.selection import select
 from eend.errors import InputError, first_few

@@ -44,7 +44,7 @@ def find_releases(corpus: str, ldc: Path) -> dict[str, Path]:
 
 
 @dataclass(frozen=True)
-class Copy:
+class CorpusCopy:
     """A user's copy of a corpus. ``key`` holds the labels that OpenSLR adds to an LDC release."""
 
     corpus: str
@@ -62,7 +62,7 @@ class Copy:
             raise InputError("only ami has a choice of microphones; leave out --mic")
 
 
-def download(copy: Copy, mirror: str) -> None:
+def download(copy: CorpusCopy, mirror: str) -> None:
     """Fetch whatever OpenSLR has of the corpus and the copy lacks."""
     if copy.corpus == "librispeech":
         librispeech.download_librispeech(mirror, copy.roots[0], copy.parts)
@@ -80,7 +80,7 @@ def download(copy: Copy, mirror: str) -> None:
         raise InputError(f"{copy.corpus} is not on OpenSLR; fetch it yourself, without --download")
 
 
-def check_open(copy: Copy) -> None:
+def check_open(copy: CorpusCopy) -> None:
     """Refuse a copy of an open corpus as ``prepare`` would, but without reading any audio."""
     for part in copy.parts:
         librispeech.part_folder(copy.roots[0], part)
@@ -88,7 +88,7 @@ def check_open(copy: Copy) -> None:
         prepare(copy)
 
 
-def prepare(copy: Copy) -> dict[str, DataDir]:
+def prepare(copy: CorpusCopy) -> dict[str, DataDir]:
     """The corpus's data directories, by their paths below the destination."""
     # Given a folder of many releases, keep to this corpus's: they share file names.
     roots = [

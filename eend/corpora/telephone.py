@@ -1,17 +1,39 @@
-"""What Switchboard and SRE share: a table says who talks on which side of which file."""
+"""What the LDC's telephone corpora share: SPHERE files, and tables of each side's speaker."""
 
 import logging
 import math
+import re
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from eend.corpora.files import FileIndex
-from eend.corpora.sphere import inspect_sphere
 from eend.datadir.directory import UNKNOWN_SPEAKER, DataDir, Segment
 from eend.errors import InputError, first_few
 from eend.formats.tables import table_rows
 from eend.formats.text import parse_seconds
+
+DECODER = "sph2pipe"
+_HEADER_BYTES = 1024
+
+
+class Sphere(NamedTuple):
+    """``entry`` is for wav.scp, and gives all the channels."""
+
+    entry: str
+    is_mono: bool
+
+
+def inspect_sphere(path: Path) -> Sphere:
+    with path.open("rb") as file:
+        header = file.read(_HEADER_BYTES)
+    compressed = re.search(rb"sample_coding .*embedded-", header)
+    return Sphere(
+        f"{DECODER} -f wav -p {shlex.quote(str(path))} |" if compressed else str(path),
+        is_mono=bool(re.search(rb"channel_count -i 1\s", header)),
+    )
+
 
 logger = logging.getLogger(__name__)
 

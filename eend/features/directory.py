@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from eend.config import FeatureConfig
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.ark import read_rows
 from eend.formats.settings import build
 from eend.formats.tables import read_table, write_table
 from eend.formats.text import read_text, write_lines
-from eend.formats.version import refuse_newer
-from eend.frames import num_outputs
+from eend.frames import num_output_frames
 from eend.outputs.owner import OutputFolder
 
 VERSION = 1
@@ -80,11 +79,13 @@ def read_part(folder: OutputFolder, share: slice, config: FeatureConfig) -> dict
     if (build(FeatureConfig, part["features"], names[0]), part["num_jobs"]) != (config, share.step):
         return None
     feats, labels, num_frames, _ = part["tables"]
-    part["tables"][:2] = feats, labels = [_in_folder(own, folder.path) for own in (feats, labels)]
+    part["tables"][:2] = feats, labels = [
+        _in_folder(table, folder.path) for table in (feats, labels)
+    ]
     try:  # the record cannot vouch for the archives of release 0.1
         for name, count in list(num_frames.items())[-1:]:
             read_rows(feats[name], count - 1, count)
-            read_rows(labels[name], num_outputs(count) - 1, num_outputs(count))
+            read_rows(labels[name], num_output_frames(count) - 1, num_output_frames(count))
     except InputError:
         return None
     return part

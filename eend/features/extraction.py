@@ -4,16 +4,15 @@ from pathlib import Path
 
 import torch
 
-from eend.allocator import reuse_freed_memory
 from eend.config import FeatureConfig
 from eend.errors import InputError
 from eend.features.directory import forget_part, write_part
 from eend.features.labels import frame_labels
 from eend.features.mel import LogMel, has_signal
 from eend.formats.ark import ark_writer
-from eend.frames import num_outputs
+from eend.frames import num_output_frames
 from eend.outputs.owner import OutputFolder
-from eend.simulation.recordings import recordings
+from eend.simulation.simulated_set import recordings
 
 _LEAST_AUDIBLE = 0.05  # of the labelled speech
 
@@ -21,7 +20,6 @@ _LEAST_AUDIBLE = 0.05  # of the labelled speech
 def extract(
     source: Path, folder: OutputFolder, share: slice, config: FeatureConfig, compress: bool
 ) -> None:
-    reuse_freed_memory()
     dest, job, mel = folder.path, share.start + 1, LogMel(config)
     num_frames, num_speakers = {}, {}
     with (
@@ -34,7 +32,7 @@ def extract(
                     f"{source}: has no rttm; training needs labels (see eend make-data)"
                 )
             features = torch.cat(list(mel.stream(recording.blocks())))
-            count = num_outputs(len(features))
+            count = num_output_frames(len(features))
             marks = frame_labels(recording.turns, recording.region, count, mel.clock)
             spoken = marks[:, 1:].any(1)
             if spoken.any() and has_signal(features).numpy()[spoken].mean() < _LEAST_AUDIBLE:

@@ -27,7 +27,7 @@ def _band_edges_hz(config: FeatureConfig) -> np.ndarray:
 
 
 def has_signal(features: Tensor) -> Tensor:
-    """For each output, whether any of its log-mel frames is more than digital silence."""
+    """For each output frame, whether any of its log-mel frames is more than digital silence."""
     loudest = torch.nn.functional.max_pool1d(features.amax(1)[None], SUBSAMPLING, ceil_mode=True)
     return loudest[0] > _DIGITAL_SILENCE
 

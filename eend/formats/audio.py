@@ -31,7 +31,7 @@ def stream_audio(
 def mono_blocks(decoder: Decoder, rate: int, channel: int | None = None) -> Iterator[np.ndarray]:
     """As ``stream_audio``, from a recording that is open."""
     mono = (to_mono(decoder, block, channel) for block in decoder.blocks())
-    return _resample(mono, decoder.rate, rate)
+    return resample_blocks(mono, decoder.rate, rate)
 
 
 def read_audio(source: AudioSource, rate: int, channel: int | None = None) -> np.ndarray:
@@ -107,7 +107,9 @@ def _would_cancel(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(np.square(first + second).sum() < 0.1 * np.square(first - second).sum())
 
 
-def _resample(blocks: Iterable[np.ndarray], from_rate: int, rate: int) -> Iterator[np.ndarray]:
+def resample_blocks(
+    blocks: Iterable[np.ndarray], from_rate: int, rate: int
+) -> Iterator[np.ndarray]:
     if from_rate == rate:
         yield from blocks
         return

@@ -12,10 +12,9 @@ import safetensors
 import safetensors.numpy
 
 from eend.config import Config
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.atomic import atomic_path
 from eend.formats.settings import build
-from eend.formats.version import refuse_newer
 
 VERSION = 2  # adds settings, whose defaults are what version 1 meant
 _SECTIONS = ("features", "model", "decoding", "clustering")
@@ -51,5 +50,5 @@ def read_model_file(path: Path) -> tuple[Config, dict[str, np.ndarray]]:
 
 def with_settings_of(path: Path, config: Config) -> Config:
     """``config``, with the sections that a model file holds taken from that file."""
-    own = read_model_file(path)[0]
-    return replace(config, **{name: getattr(own, name) for name in _SECTIONS})
+    stored = read_model_file(path)[0]
+    return replace(config, **{name: getattr(stored, name) for name in _SECTIONS})

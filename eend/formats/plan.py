@@ -9,9 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.text import write_lines
-from eend.formats.version import refuse_newer
 from eend.turns import Turn
 
 VERSION = 2

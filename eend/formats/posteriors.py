@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.atomic import atomic_path
-from eend.formats.version import refuse_newer
 
 VERSION = 2
 _DATASET = "T_hat"  # the name that other EEND code reads

@@ -12,7 +12,7 @@ from eend.formats.text import normalize_id, numbered_lines, parse_seconds, write
 from eend.limits import MAX_RECORDING_S, MAX_SPEAKERS_IN_RECORDING
 from eend.turns import Turn
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 COMMENT_MARKS = (";", "#")
 _LAYOUT = "SPEAKER recording 1 start duration <NA> <NA> speaker <NA> <NA>"
@@ -56,7 +56,7 @@ def read_rttm_channels(path: Path) -> dict[str, ByChannel]:
             raise _time_error(start, duration, f"{path}:{number}")
         turns.append(new_turn(Turn, (start_s, end_s, speaker)))
     if reader.has_noscore:
-        log.warning("%s: NOSCORE lines have no effect; leave those times out of a UEM", path)
+        logger.warning("%s: NOSCORE lines have no effect; leave those times out of a UEM", path)
     return reader.recordings
 
 

@@ -15,19 +15,20 @@ from numpy.typing import ArrayLike
 from eend.bundled import BUNDLED_MODEL
 from eend.errors import InputError
 from eend.features.mel import LogMel
-from eend.formats.audio import mono_blocks
+from eend.formats.audio import mono_blocks, resample_blocks
 from eend.formats.audio_decoder import Decoder, open_array, open_audio
 from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Posteriors
 from eend.inference.channels import diarize_channels
 from eend.inference.clustering import SpeakerCount, cluster
-from eend.inference.decoding import decode, override, speaker_count
+from eend.inference.decoding import active_frames, decode, override, runs, speaker_count
 from eend.inference.diarization import Diarization
 from eend.inference.embedding import embed_recording
 from eend.inference.live import DEFAULT_LATENCY_S, Stream
 from eend.inference.tracking import track_speakers
 from eend.model.file import load_model
 from eend.model.hardware import choose_device
+from eend.turns import Interval
 
 Audio = str | os.PathLike[str] | bytes | IO[bytes] | ArrayLike
 
@@ -130,6 +131,14 @@ class Diarizer:
         turns = decode(posteriors, self.decoding)
         return Diarization.found_in(decoder.source, turns, posteriors.duration_s)
 
+    def find_speech(self, blocks: Iterable[np.ndarray], rate: int) -> list[Interval]:
+        """Where anybody talks, in blocks of mono samples at any rate."""
+        resampled = resample_blocks(blocks, rate, self.sample_rate)
+        found = self.posteriors_of("", resampled, SpeakerCount(1, 1))
+        anybody = found.activity.max(1, keepdims=True)
+        active = active_frames(anybody, replace(self.decoding, min_pause_s=0), found.frame_s)
+        return [turn[:2] for turn in runs(active, 0, found.frame_s, found.duration_s)]
+
     def posteriors_of(
         self, recording: str, blocks: Iterable[np.ndarray], count: SpeakerCount = _ANY_COUNT
     ) -> Posteriors:
@@ -149,7 +158,7 @@ class Diarizer:
             activity = cluster(embeddings, model.clustering, count)
         else:
             activity = track_speakers(model, self.device, frames)
-        frame_s, duration_s = self._mel.clock.output_s, num_samples / self.sample_rate
+        frame_s, duration_s = self._mel.clock.output_frame_s, num_samples / self.sample_rate
         return Posteriors(recording, activity, frame_s, duration_s, embeddings)
 
 

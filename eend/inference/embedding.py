@@ -14,7 +14,7 @@ from eend.model.embedding import NUM_COUNTS, split_outputs
 from eend.model.file import Model
 from eend.model.hardware import autocast
 
-_CONTEXT_OUTPUTS = 10
+_CONTEXT_OUTPUT_FRAMES = 10
 _CHUNKS_AT_ONCE = {"cpu": 4, "cuda": 64}
 
 
@@ -36,7 +36,7 @@ def embed_recording(model: Model, device: torch.device, blocks: Iterable[Tensor]
     nothing = np.zeros((0, model.network.config.embedding_size), np.float16)
     kept = [Embeddings(np.zeros((0, NUM_COUNTS - 1), np.float32), nothing, nothing)]
     chunk_frames = model.features.clock.chunk_frames(model.decoding.chunk_s)
-    cut = chunks(blocks, chunk_frames, _CONTEXT_OUTPUTS)
+    cut = chunks(blocks, chunk_frames, _CONTEXT_OUTPUT_FRAMES)
     for _, alike in groupby(cut, lambda chunk: len(chunk[0])):
         while batch := list(islice(alike, _CHUNKS_AT_ONCE[device.type])):
             found = embed_chunks(model, device, [frames for frames, _ in batch])

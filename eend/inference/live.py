@@ -113,7 +113,7 @@ class Stream:
         resampled = self._resampler.resample_chunk(block, last=self._is_flushed)
         self._heard = np.concatenate([self._heard, resampled])
         now_s = self._num_samples / self._rate
-        due = math.ceil((now_s - self._lookahead_s * (not self._is_flushed)) / clock.output_s)
+        due = math.ceil((now_s - self._lookahead_s * (not self._is_flushed)) / clock.output_frame_s)
         if due <= self._decided or not len(self._heard):
             return []
         frames = torch.cat([*self._mel.stream([self._heard])])
@@ -121,9 +121,9 @@ class Stream:
         end = min(due - self._first_heard, len(embeddings.talking))
         new = slice(self._decided - self._first_heard, end)
         active = self._decide(embeddings, new)
-        turns = runs(active, self._decided, clock.output_s, now_s)
+        turns = runs(active, self._decided, clock.output_frame_s, now_s)
         self._decided += len(active)
-        dropped = max(0, self._decided - clock.to_outputs(_PAST_S) - self._first_heard)
+        dropped = max(0, self._decided - clock.to_output_frames(_PAST_S) - self._first_heard)
         self._heard = self._heard[dropped * SUBSAMPLING * clock.shift_samples :]
         self._first_heard += dropped
         return turns
@@ -143,7 +143,7 @@ class Stream:
         segments = Clusters.joined([self._past, latest])
         centroids = clustering.find_speakers(segments, config, SpeakerCount(1, self._count.most))
         activity = clustering.attribute(embeddings, centroids)
-        active = active_frames(activity, self._model.decoding, self._mel.clock.output_s)[new]
+        active = active_frames(activity, self._model.decoding, self._mel.clock.output_frame_s)[new]
         return self._labelled(active, centroids, embeddings.local[new])
 
     def _labelled(self, active: np.ndarray, centroids: np.ndarray, local: np.ndarray) -> np.ndarray:

@@ -7,9 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.text import write_lines
-from eend.formats.version import refuse_newer
 from eend.inference.diarization import Diarization
 from eend.inference.inputs import Input
 from eend.outputs.kinds import Layout

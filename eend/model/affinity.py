@@ -19,7 +19,7 @@ _KEYS = slice(None, None, 3)  # every frame is compared with these
 _SHARPNESS = 8.0
 # Chosen on simulated sets, for the fewest merged pairs while a lone voice keeps one label.
 _PRIOR = 0.25  # added to the log-odds that two frames have one speaker
-_FEWEST_OUTPUTS = 8  # a second speaker who is heard alone for less is taken for a slip
+_FEWEST_OUTPUT_FRAMES = 8  # a second speaker who is heard alone for less is taken for an error
 
 
 def _same_speaker(logits: Tensor) -> Tensor:
@@ -58,14 +58,14 @@ class AffinityOutput(SpeakerOutput):
         two = shares * alone[..., None] + both[..., None]
         one = torch.stack([alone + both, torch.zeros_like(both)], -1)
         fewest = (heard[..., None] * (shares > 0.5)).sum(-2, keepdim=True).amin(-1, keepdim=True)
-        return torch.where(fewest < _FEWEST_OUTPUTS, one, two)
+        return torch.where(fewest < _FEWEST_OUTPUT_FRAMES, one, two)
 
 
 def _separating_prior(same: Tensor, known: Tensor) -> float:
     """Lower the same-speaker prior until the two known speakers fall into different clusters."""
     alone = (known - known.flip(-1)).clamp(min=0)
     keys = alone[_KEYS]
-    if keys.sum(0).min() < _FEWEST_OUTPUTS:
+    if keys.sum(0).min() < _FEWEST_OUTPUT_FRAMES:
         return _PRIOR
     odds = (alone / alone.sum(0)).T @ same[: len(alone), : len(keys)] @ (keys / keys.sum(0))
     return min(_PRIOR, -odds.mean().item())

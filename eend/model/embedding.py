@@ -17,7 +17,7 @@ NUM_COUNTS = 3  # nobody, one speaker, or several
 _KEY_SIZE = 48
 _COUNT_WEIGHT, _LOCAL_WEIGHT, _POOLED_WEIGHT = 3.0, 0.3, 0.1
 _CHUNK_SCALE, _IDENTITY_SCALE, _MARGIN = 12.0, 30.0, 0.2
-_WINDOW_OUTPUTS = 8, 20
+_WINDOW_OUTPUT_FRAMES = 8, 20
 _POOLED_STRIDE = 12
 _CONTRASTING_WEIGHT, _CLASSIFYING_WEIGHT, _BATCH_SCALE = 2.0, 0.5, 15.0
 
@@ -38,7 +38,7 @@ class EmbeddingOutput(nn.Linear):
 
     def add_identities(self, count: int) -> None:
         start = torch.randn(count, self.embedding_size, generator=torch.Generator().manual_seed(0))
-        # They start close together. Scattered, they would only add noise until each is first heard.
+        # Nearly equal class vectors give no random gradients before each speaker is first drawn.
         self.identities = nn.Parameter(0.02 + 0.002 * start)
 
     def read(self, hidden: Tensor, local: Tensor, valid: Tensor | None) -> Tensor:
@@ -80,13 +80,15 @@ class EmbeddingOutput(nn.Linear):
         picked = alone[:, _POOLED_STRIDE // 2 :: _POOLED_STRIDE]
         vectors, speakers = [pooled[:, _POOLED_STRIDE // 2 :: _POOLED_STRIDE]], [picked.argmax(-1)]
         weights = [picked.sum(-1) * _POOLED_STRIDE * _POOLED_WEIGHT]
-        for size in (size for size in _WINDOW_OUTPUTS if size <= alone.shape[1]):
+        for size in (size for size in _WINDOW_OUTPUT_FRAMES if size <= alone.shape[1]):
             frames, speaker = alone.unfold(1, size, size).sum(-1).max(-1)
             mask = alone.unfold(1, size, size).take_along_dim(speaker[..., None, None], 2)
             windows = local[:, : frames.shape[1] * size].unflatten(1, (-1, size))
             vectors.append((mask @ windows)[:, :, 0])
             speakers.append(speaker)
-            weights.append(frames * (frames >= size // 2) * _LOCAL_WEIGHT / len(_WINDOW_OUTPUTS))
+            weights.append(
+                frames * (frames >= size // 2) * _LOCAL_WEIGHT / len(_WINDOW_OUTPUT_FRAMES)
+            )
         columns, weight = torch.cat(speakers, 1), torch.cat(weights, 1)
         targets = identities.gather(1, columns)
         units = normalize(torch.cat(vectors, 1), dim=-1, eps=1e-6)

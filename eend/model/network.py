@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING
 from eend.model.affinity import AffinityOutput
-from eend.model.blocks import ConformerBlock, TransformerBlock
 from eend.model.embedding import EmbeddingOutput
+from eend.model.encoder import ConformerBlock, TransformerBlock
 from eend.model.hardware import has_fast_bf16
 from eend.model.normalization import normalize
 from eend.model.permutation import PowersetOutput, SigmoidOutput
@@ -60,7 +60,7 @@ class Network(nn.Module):
         masked: Tensor | None = None,
         num_blocks_out: int = 1,
     ) -> Tensor:
-        """Log-mel (batch, frames, bins) to logits (num_blocks_out, batch, outputs, classes).
+        """Log-mel (batch, frames, bins) to logits (num_blocks_out, batch, time, classes).
 
         ``lengths`` is None when nothing is padded. ``masked`` marks what SpecAugment hides.
         The last logits are the network's answer; the others come from the blocks before.

@@ -9,7 +9,7 @@ from eend.frames import SUBSAMPLING
 _BIN_FLOOR = 1e-3  # an empty band is raised by at most 30 dB against the others
 _FRAME_FLOOR = 1e-5  # digital silence looks like sound 50 dB below the mean
 _SILENT_POWER = 1e-9  # and what is nothing but silence is not raised to speech level
-_LEVEL_OUTPUTS = 31  # the level is measured over about three seconds
+_LEVEL_OUTPUT_FRAMES = 31  # the level is measured over about three seconds
 _MOST_GAIN = 1e-3  # what is 30 dB below the chunk's mean level is left faint
 
 
@@ -27,7 +27,7 @@ def _local_level(power: Tensor, valid: Tensor | None) -> Tensor:
     sums = avg_pool1d(
         pad(torch.cat([level * counted, counted], 2).mT, (0, 2 * SUBSAMPLING)), SUBSAMPLING
     )
-    sums = avg_pool1d(pad(sums, (_LEVEL_OUTPUTS // 2,) * 2), _LEVEL_OUTPUTS, 1)
+    sums = avg_pool1d(pad(sums, (_LEVEL_OUTPUT_FRAMES // 2,) * 2), _LEVEL_OUTPUT_FRAMES, 1)
     smooth = interpolate(
         sums[:, :1] / (sums[:, 1:] + 1e-9), scale_factor=SUBSAMPLING, mode="linear"
     )

@@ -2,10 +2,11 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad, relu
+from torch.nn.functional import pad, relu
 
 from eend.config import ModelConfig
-from eend.frames import SUBSAMPLING, num_outputs
+from eend.frames import SUBSAMPLING, num_output_frames
+from eend.model.fast_paths import linear
 
 
 class TimeConvolution(nn.Conv2d):
@@ -16,10 +17,10 @@ class TimeConvolution(nn.Conv2d):
         super().__init__(inputs, outputs, (kernel, 1), (stride, 1), (padding, 0))
 
     def forward(self, x: Tensor) -> Tensor:
-        if not torch.is_grad_enabled():
+        kernel, stride, margin = self.kernel_size[0], self.stride[0], int(self.padding[0])
+        if kernel > 1 and not torch.is_grad_enabled():
             image = x[:, :, None].permute(0, 3, 1, 2)
             return super().forward(image).permute(0, 2, 3, 1)[:, :, 0]
-        kernel, stride, margin = self.kernel_size[0], self.stride[0], int(self.padding[0])
         if kernel == stride:
             windows = x.reshape(len(x), -1, kernel * x.shape[2])
         else:
@@ -40,7 +41,7 @@ class ResidualBlock(nn.Module):
 
 
 class Front(nn.Module):
-    """Three 2-D layers, which see a harmonic alike at any pitch. They halve the frame rate."""
+    """Three 2-D convolutions, whose weights all frequencies share. They halve the frame rate."""
 
     def __init__(self, channels: int, num_bins: int, width: int) -> None:
         super().__init__()
@@ -57,7 +58,7 @@ class Front(nn.Module):
 
 
 class Residual(nn.Module):
-    """(batch, frames, bins) to (batch, outputs, width + embedding_size).
+    """(batch, frames, bins) to (batch, output frames, width + embedding_size).
 
     The first part feeds the encoder. The second is the frame's speaker embedding, which depends
     on about a second of audio; the mean over a stretch of one voice is that stretch's embedding.
@@ -79,17 +80,17 @@ class Residual(nn.Module):
         self.to_encoder = TimeConvolution(wide, config.width)
         self.expand = TimeConvolution(wide, 2 * wide)
         self.to_embedding = TimeConvolution(2 * wide, config.embedding_size)
-        for layer in self.modules():  # torch's default would let the biases drown the signal
+        for layer in self.modules():  # torch's default lets the biases outweigh the input
             if isinstance(layer, nn.Conv2d) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
         for block in (*self.fine, *self.coarse):
             block.get_parameter("second.weight").detach().mul_(0.3)
-        self.margin = count + 2 + (count + 3) // 5  # outputs that one output depends on, each side
+        self.margin = count + 2 + (count + 3) // 5  # the receptive field on each side
 
     def forward(self, x: Tensor) -> Tensor:
-        # With this much padding of its own, an item's output is the same beside a longer one.
-        count = num_outputs(x.shape[1])
+        # Padding by the receptive field makes an item's result independent of its batch's length.
+        count = num_output_frames(x.shape[1])
         x = pad(x, (0, 0, 0, (count + self.margin) * SUBSAMPLING - x.shape[1]))
         x = self.pool(relu(self.fine_norm(self.fine(self.front(x))).to(x.dtype)))
         x = self.norm(self.coarse(x)[:, :count]).to(x.dtype)

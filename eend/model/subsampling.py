@@ -1,25 +1,25 @@
 """Three ways from ten feature frames to one encoder frame.
 
-Each takes (batch, frames, bins) and gives (batch, ceil(frames / 10), width). Output ``t`` is
-computed from the 15 frames around the middle of its own ten, ``10t - 3`` to ``10t + 11``.
+Each takes (batch, frames, bins) and gives (batch, ceil(frames / 10), width). Output frame ``t``
+is computed from the 15 frames around the middle of its own ten, ``10t - 3`` to ``10t + 11``.
 """
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad
+from torch.nn.functional import pad
 
 from eend.config import ModelConfig
-from eend.frames import SUBSAMPLING, num_outputs
-from eend.model.depthwise import banded
+from eend.frames import SUBSAMPLING, num_output_frames
+from eend.model.fast_paths import Linear, banded, linear
 
 _REACH = 7
 _WIDE_BINS = 40  # from here on the 2-D layers also halve the frequency axis
 
 
 def _pad_time(x: Tensor, reach: int) -> Tensor:
-    """Pad, or trim, so that every output has ``reach`` frames on each side of its centre."""
+    """Pad, or trim, so that each output frame has ``reach`` frames on each side of its centre."""
     before = reach - (SUBSAMPLING // 2 - 1)
-    length = SUBSAMPLING * (num_outputs(x.shape[1]) - 1) + 2 * reach + 1
+    length = SUBSAMPLING * (num_output_frames(x.shape[1]) - 1) + 2 * reach + 1
     return pad(x, (0, 0, before, length - before - x.shape[1]))
 
 
@@ -39,7 +39,7 @@ class Stack(nn.Module):
     def __init__(self, config: ModelConfig, num_bins: int) -> None:
         super().__init__()
         self.context = config.context
-        self.project = nn.Linear((2 * config.context + 1) * num_bins, config.width)
+        self.project = Linear((2 * config.context + 1) * num_bins, config.width)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.project(_windows(_pad_time(x, self.context), 2 * self.context + 1, SUBSAMPLING))
@@ -50,8 +50,8 @@ class Conv1d(nn.Module):
 
     def __init__(self, config: ModelConfig, num_bins: int) -> None:
         super().__init__()
-        self.first = nn.Linear(3 * num_bins, config.channels)
-        self.second = nn.Linear(7 * config.channels, config.width)
+        self.first = Linear(3 * num_bins, config.channels)
+        self.second = Linear(7 * config.channels, config.width)
 
     def forward(self, x: Tensor) -> Tensor:
         x = nn.functional.silu(self.first(_windows(_pad_time(x, _REACH), 3, 2)))
@@ -72,14 +72,14 @@ class Conv2d(nn.Module):
         self.stride = 2 if num_bins >= _WIDE_BINS else 1
         self.margin = 3 if config.context else 0
         self.first_depthwise = nn.Conv2d(1, 1, 3, (2, self.stride), (0, 1), bias=False)
-        self.first_pointwise = nn.Linear(1, channels)
+        self.first_pointwise = Linear(1, channels)
         self.second_depthwise = nn.Conv2d(
             channels, channels, 7, (5, self.stride), (0, self.margin), groups=channels, bias=False
         )
-        self.second_pointwise = nn.Linear(channels, channels)
+        self.second_pointwise = Linear(channels, channels)
         columns = -(-(2 * config.context + 1) * num_bins // self.stride)
         self.num_columns = (columns + 2 * self.margin - 7) // self.stride + 1
-        self.project = nn.Linear(self.num_columns * channels, config.width)
+        self.project = Linear(self.num_columns * channels, config.width)
         if channels == 1:  # a lone ReLU unit must not start out dead
             for layer in (self.first_pointwise, self.second_pointwise):
                 nn.init.ones_(layer.weight)
@@ -88,13 +88,13 @@ class Conv2d(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = _windows(_pad_time(x, _REACH + self.context), 2 * self.context + 1, 1)
         image = self.first_depthwise(x[:, None])[:, 0]
-        # Many channels make a large hidden image, which a CPU is best off taking in pieces.
+        # Many channels make large images, which a CPU takes faster one item at a time.
         pieces = image.split(1) if x.device.type == "cpu" and not self.context else [image]
         middle = self._middle_by_convolution if self.context else self._middle_by_products
         return self.project(torch.cat([middle(piece) for piece in pieces]))
 
     def _middle_by_convolution(self, image: Tensor) -> Tensor:
-        """(batch, 5 * outputs + 2, columns) to (batch, outputs, columns * channels)."""
+        """(batch, 5 * outputs + 2, columns) to (batch, output frames, columns * channels)."""
         hidden = self.first_pointwise(image[..., None]).relu().permute(0, 3, 1, 2)
         hidden = self.second_depthwise(hidden).permute(0, 2, 3, 1)
         return self.second_pointwise(hidden).relu().flatten(2)
@@ -103,14 +103,14 @@ class Conv2d(nn.Module):
         """The same for an image with few columns, with channels first and no convolution."""
         batch, rows, columns = image.shape
         channels = self.first_pointwise.out_features
-        # An output needs its own five rows, and two of the next output's.
+        # An output frame needs five rows of the image, and two of the next frame's.
         pixels = pad(image, (0, 0, 0, 3)).flatten()
         first = torch.cat([self.first_pointwise.weight, self.first_pointwise.bias[:, None]], 1)
         hidden = (first @ torch.stack([pixels, torch.ones_like(pixels)])).relu_()
         taps = pad(self.second_depthwise.weight[:, 0], (0, 0, 0, 3)).to(hidden.dtype)
         matrix = banded(taps, columns, self.stride).reshape(channels, 2, 5 * columns, -1)
         both = hidden.view(channels, -1, 5 * columns) @ torch.cat(matrix.unbind(1), -1)
-        own, following = both.view(channels, batch, -1, 2, self.num_columns).unbind(3)
-        mixed = (own[:, :, :-1] + following[:, :, 1:]).flatten(1).t()
+        current, following = both.view(channels, batch, -1, 2, self.num_columns).unbind(3)
+        mixed = (current[:, :, :-1] + following[:, :, 1:]).flatten(1).t()
         mixed = linear(mixed, self.second_pointwise.weight, self.second_pointwise.bias).relu_()
         return mixed.view(batch, rows // 5, -1)

@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from eend.errors import refuse_newer
 from eend.formats.text import write_lines
-from eend.formats.version import refuse_newer
 from eend.outputs.digests import checksum, checksums
 
 VERSION = 1

@@ -80,7 +80,12 @@ class Results:
             return files_of(self.path) if is_data_dir(self.path) else []
         if self.kind == "command":
             below = filter(is_data_dir, self.path.glob("[!.]*"))
-            return [file for own in (self.path, *below) if own.exists() for file in files_of(own)]
+            return [
+                file
+                for folder in (self.path, *below)
+                if folder.exists()
+                for file in files_of(folder)
+            ]
         return []
 
     def check(self, reads: list[Path]) -> None:
@@ -115,7 +120,7 @@ class Results:
                     found[file] = _table_digest(file)
                 else:
                     found[file] = (entry.checksum or str(entry.size)) if entry else "changed"
-        return {os.path.relpath(file, self.folder): own for file, own in found.items()}
+        return {os.path.relpath(file, self.folder): state for file, state in found.items()}
 
     def lacks_audio(self) -> bool:
         tables = (self.folder / name for name in self.digests() if name.endswith("wav.scp"))
@@ -151,8 +156,12 @@ class Results:
         def moved(entry: str) -> str:
             if not entry.startswith(os.path.join(old, "")):
                 return entry
-            own = os.path.join(new, entry[len(os.path.join(old, "")) :])
-            return own if os.path.isfile(own) or os.path.isfile(own.rpartition(":")[0]) else entry
+            new_entry = os.path.join(new, entry[len(os.path.join(old, "")) :])
+            return (
+                new_entry
+                if os.path.isfile(new_entry) or os.path.isfile(new_entry.rpartition(":")[0])
+                else entry
+            )
 
         with ExitStack() as stack:
             for folder in self._owned():

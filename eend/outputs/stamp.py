@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Literal
 
 from eend.config import Config
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.settings import differences
 from eend.formats.text import read_text, write_lines
-from eend.formats.version import refuse_newer
 from eend.outputs.fingerprint import fingerprint, listing_digest, released_fingerprint
 
 VERSION = 2
@@ -87,7 +86,7 @@ class Sources:
 
     def _describe(self, digest: Callable[[Path], str]) -> dict[str, str]:
         inputs = {
-            name: " ".join([_CONTENT, *map(digest, own)]) for name, own in self.inputs.items()
+            name: " ".join([_CONTENT, *map(digest, paths)]) for name, paths in self.inputs.items()
         }
         return {**self.values, **inputs}
 
@@ -101,8 +100,8 @@ class Sources:
         old = dict(stamp.made_from)
         if stamp.version == 1:
             new = self._describe(released_fingerprint)
-            for own in (old, new) if "command" in old and "command" in new else ():
-                own["command"] = " ".join(w for w in own["command"].split() if "/" not in w)
+            for values in (old, new) if "command" in old and "command" in new else ():
+                values["command"] = " ".join(w for w in values["command"].split() if "/" not in w)
         else:
             new = self.made_from()
         # A setting that is newer than the stamp had its default.

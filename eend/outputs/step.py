@@ -55,27 +55,33 @@ class Step:
             return replace(self.results, path=folder / link.name)
 
         variants = map(variant, [store, *sorted(store.glob("variant[0-9]*"))])
-        stamps = {own: stamp for own in variants if (stamp := _stamp_of(own))}
+        stamps = {candidate: stamp for candidate in variants if (stamp := _stamp_of(candidate))}
         changes = {own: self.sources.changes_since(stamp) for own, stamp in stamps.items()}
-        if same := [own for own in stamps if not changes[own]]:
+        if same := [candidate for candidate in stamps if not changes[candidate]]:
             return same[0]
-        linked = (own for own in stamps if os.path.realpath(own.path) == os.path.realpath(link))
+        linked = (
+            candidate
+            for candidate in stamps
+            if os.path.realpath(candidate.path) == os.path.realpath(link)
+        )
         nearest = next(itertools.chain(linked, stamps), variant(store))
         if self.check_only:
             if nearest in stamps:
                 raise self._out_of_date(nearest, changes[nearest])
             return nearest
         for number in itertools.count(1):
-            own = variant(store if number == 1 else store / f"variant{number}")
-            stamp = stamps.get(own)
+            candidate = variant(store if number == 1 else store / f"variant{number}")
+            stamp = stamps.get(candidate)
             if not stamp or (stamp.state != "finished" and stamp.begun_by == self._asked_by):
                 break
-        if nearest in stamps and own != nearest:
-            self.note = f"{nearest.path} is kept; this run uses {own.path}, as {changes[nearest]}"
-        self.results = own
+        if nearest in stamps and candidate != nearest:
+            self.note = (
+                f"{nearest.path} is kept; this run uses {candidate.path}, as {changes[nearest]}"
+            )
+        self.results = candidate
         self._check()
         self._write_stamp(Stamp(self.sources.made_from(), "reserved"))
-        return own
+        return candidate
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -85,7 +91,7 @@ class Step:
         if not stamp and self.check_only and self.results.stamp_path:
             if not self.results.exist():
                 raise self._unfinished()
-            self.has_work = False  # the user has put their own results here
+            self.has_work = False  # the user has put their candidate results here
             yield
             return
         if not stamp:
@@ -166,7 +172,7 @@ class Step:
         self.results.check([path for paths in self.sources.inputs.values() for path in paths])
         if self._log_marker.exists():
             return  # the step has run here, and a job that never started leaves no header
-        for log in (Path(os.path.normpath(self.results.folder / own)) for own in self.logs):
+        for log in (Path(os.path.normpath(self.results.folder / name)) for name in self.logs):
             for file in log.parent.glob("*.log"):
                 name = file.stem.rstrip("0123456789").removesuffix(".")
                 if log.name in (file.stem, name):

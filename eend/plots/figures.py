@@ -14,7 +14,7 @@ from eend.errors import InputError
 from eend.formats.atomic import atomic_path
 from eend.plots.style import INK, MUTED, RULE
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -61,4 +61,4 @@ def picture(path: Path, width_in: float, height_in: float) -> Iterator[Figure]:
         with atomic_path(path) as scratch, warnings.catch_warnings(record=True) as caught:
             figure.savefig(scratch, format=kind, metadata=_WITHOUT_DATE[kind])
     if caught:  # such as a letter that the font lacks
-        log.warning("%s: %s", path, caught[0].message)
+        logger.warning("%s: %s", path, caught[0].message)

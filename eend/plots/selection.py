@@ -11,7 +11,7 @@ from eend.scoring.pairing import Pair, all_channels
 from eend.scoring.regions import extent
 from eend.scoring.scorer import Settings
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 
 def read_lanes(
@@ -33,7 +33,7 @@ def read_lanes(
         raise _no_such(recording, hypotheses | references, hypothesis)
     found = all_channels(hypotheses.get(recording, {}))
     if not found:
-        log.warning("%s: has no turns for %s", hypothesis, recording)
+        logger.warning("%s: has no turns for %s", hypothesis, recording)
     if reference is None:
         return {"Hypothesis": speaker_lanes(found)}
     if recording not in references:

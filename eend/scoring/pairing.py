@@ -10,7 +10,7 @@ from eend.formats.rttm import ByChannel
 from eend.scoring.regions import ROUNDING_S, extent
 from eend.turns import Interval, Turn
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 REGIONS = ("union", "reference")
 _CHANNEL = " channel "  # joins a recording's id, which has no spaces, to a channel's
@@ -94,7 +94,7 @@ def _is_shorter(part: list[Interval], whole: list[Interval]) -> bool:
 
 def warn(names: Collection[str], what: str, prefix: str = "") -> None:
     if names:
-        log.warning("%s%s %s: %s", prefix, count_recordings(len(names)), what, first_few(names))
+        logger.warning("%s%s %s: %s", prefix, count_recordings(len(names)), what, first_few(names))
 
 
 def count_recordings(count: int) -> str:

@@ -108,7 +108,7 @@ class Acoustics:
         if setting.microphone_db is None or not voices:
             return channels
         gains_db = equalizing_db(voices, KNOTS_HZ) * min(1, rng.uniform(0, 1.5))
-        if slowest < 1:  # a slowed voice has nothing up there, which must not give it away
+        if slowest < 1:  # a slowed voice lacks the top band; cut it from all, so it is no cue
             gains_db += low_pass_db(KNOTS_HZ, slowest * min(voice.top_hz for voice in voices))
         return [channel.plus(gain) for channel, gain in zip(channels, gains_db, strict=True)]
 

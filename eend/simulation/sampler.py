@@ -68,7 +68,9 @@ class SceneSampler:
         self.config = preset.online if preset.kind == "varied" else _ONE_ROOM
         self.pool = SpeakerPool(inventory.speakers, preset.num_speakers, self.config.plenty_s)
         self.voices = [[v.at_speed(s) for s in self.config.speeds] for v in inventory.voices]
-        self.positions = np.array([[voice.position() for voice in own] for own in self.voices])
+        self.positions = np.array(
+            [[voice.position() for voice in speeds] for speeds in self.voices]
+        )
         rooms = range(self.config.num_rooms) if preset.kind == "varied" else _HELD_OUT_ROOMS
         self.acoustics = Acoustics(self.config, inventory.sounds, inventory.rirs, rooms)
 
@@ -185,7 +187,7 @@ class SceneSampler:
     def _lines(
         self, rng: Random, cast: list[Role], silent_from_s: float = 0, silent_until_s: float = 0
     ) -> Iterator[Line]:
-        """A conversation that stops for the silence. A varied one is joined when under way."""
+        """A conversation with no new turn in the silent span. A varied one may start mid-turn."""
         if not cast:
             return
         shares = tuple(rng.uniform(0.3, 1) for _ in cast)

@@ -1,15 +1,18 @@
-"""A simulated set on disk: its plan, its labels, and the lists of audio that it draws on."""
+"""A simulated set on disk: its plan, labels and sources; and reading it back as recordings."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from eend.datadir.directory import DataDir, write_data_dir
+from eend.datadir.recordings import Recording, listed_recordings
 from eend.formats.atomic import atomic_path
-from eend.formats.plan import PLAN, Scene, write_plan
+from eend.formats.plan import PLAN, Scene, read_plan, write_plan
 from eend.formats.rttm import rttm_lines
 from eend.formats.tables import write_table
 from eend.scoring.turn_taking import speech_and_overlap_s
+from eend.simulation.render import Renderer
 
 
 @dataclass
@@ -50,3 +53,13 @@ def write_simulated_set(
 
     write_plan(directory / PLAN, scenes())
     return summary
+
+
+def recordings(directory: Path, rate: int, share: slice = slice(None)) -> Iterator[Recording]:
+    """A simulated set is rendered from its plan, unless its audio has been written."""
+    if (directory / PLAN).exists() and not (directory / "wav.scp").exists():
+        render = Renderer(directory, rate).render
+        for scene in read_plan(directory / PLAN, share):
+            yield Recording(scene.name, partial(map, render, [scene]), scene.turns())
+    else:
+        yield from listed_recordings(directory, rate, share)

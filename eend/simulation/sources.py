@@ -40,8 +40,8 @@ class Sources:
     def read(self, parts: Iterable[Part]) -> list[np.ndarray]:
         """The samples of each part. What lies just outside its recording is silence."""
         pieces = []
-        for recording, own in groupby(parts, lambda part: part[0]):
-            spans = [(to_samples(at, self.rate), to_samples(n, self.rate)) for _, at, n in own]
+        for recording, group in groupby(parts, lambda part: part[0]):
+            spans = [(to_samples(at, self.rate), to_samples(n, self.rate)) for _, at, n in group]
             with self._reader(recording) as read:
                 first, last = min(at for at, _ in spans), max(at + n for at, n in spans)
                 if last - first <= 2 * sum(n for _, n in spans):  # close together: read once

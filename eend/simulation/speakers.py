@@ -62,8 +62,8 @@ def collect_speakers(data: DataDir, min_utterance_s: float = 0.0) -> list[Speake
         if length_s > 0 and length_s >= min_utterance_s:
             utterances[segment.speaker].append((segment, length_s))
     return [
-        Speaker(name, data.languages.get(name, ""), *map(list, zip(*own, strict=True)))
-        for name, own in sorted(utterances.items())
+        Speaker(name, data.languages.get(name, ""), *map(list, zip(*rows, strict=True)))
+        for name, rows in sorted(utterances.items())
     ]
 
 
@@ -90,7 +90,7 @@ class SpeakerPool:
         }
 
     def draw(self, rng: Random, beside: Sequence[int] = ()) -> int:
-        """Somebody not in ``beside``, mostly of the first one's language, lest that be a cue."""
+        """A speaker not in ``beside``. Most share its first one's language, so that is no cue."""
         while True:
             same = beside and rng.random() < _SAME_LANGUAGE
             members, totals = self._groups[self.speakers[beside[0]].language if same else None]

@@ -16,13 +16,13 @@ Line = tuple[int, int, float, float]
 
 _HOLD, _CHANGE, _OVERLAP, _BACKCHANNEL = range(4)
 _LONGEST_GAP_S = 10.0
-_BREATH_S = 0.1  # the least that parts two utterances of one speaker
+_MIN_SAME_SPEAKER_PAUSE_S = 0.1
 _SHORTEST_S = 0.2
 _LARGEST_PRESENT_GROUP = 8
 
 
 def mixture(rng: Random, lengths_s: Sequence[Sequence[float]], beta_s: float) -> Iterator[Line]:
-    """Each speaker, heedless of the others, says 10 to 20 utterances, each after a pause."""
+    """Each speaker independently says 10 to 20 utterances, each after an exponential pause."""
     for who, said in enumerate(lengths_s):
         first, now_s = rng.randrange(len(said)), 0.0
         for index in range(first, first + rng.randint(10, 20)):
@@ -117,6 +117,6 @@ def conversation(
         at_s = max(at_s, free_s[who])
         yield who, index, length_s, at_s
         next_index[who] = (index + 1) % len(lengths_s[who])
-        free_s[who] = at_s + length_s + _BREATH_S
+        free_s[who] = at_s + length_s + _MIN_SAME_SPEAKER_PAUSE_S
         if at_s + length_s > held_until_s:
             holder, held_from_s, held_until_s = who, at_s, at_s + length_s

@@ -13,7 +13,7 @@ from eend.features.directory import TABLES, open_feature_dir, read_entries
 from eend.formats.ark import read_rows
 from eend.formats.settings import differences
 from eend.formats.tables import read_table
-from eend.frames import SUBSAMPLING, num_outputs
+from eend.frames import SUBSAMPLING, num_output_frames
 from eend.training.source import Examples
 
 
@@ -84,7 +84,7 @@ class ArchiveSource:
             )
         return list(self._order[1][step * self._batch_size :][: self._batch_size])
 
-    def count_outputs(self, keys: list[int]) -> int:
+    def count_output_frames(self, keys: list[int]) -> int:
         return max(1, round(sum(self._labels(key)[:, 0].sum() for key in keys)))
 
     def _labels(self, key: int) -> np.ndarray:
@@ -94,7 +94,7 @@ class ArchiveSource:
         """
         entry = self._entries[self._recordings[key]].decode().split("\n")[2]
         start, end = int(self._starts[key]), int(self._starts[key] + self._lengths[key])
-        rows = read_rows(entry, num_outputs(start), num_outputs(end))
+        rows = read_rows(entry, num_output_frames(start), num_output_frames(end))
         if rows.shape[1] - 1 <= (most := self._config.model.num_speakers):
             return rows
         ranked = 1 + np.argsort(-rows[:, 1:].sum(0), kind="stable")
@@ -104,7 +104,7 @@ class ArchiveSource:
 
     def load(self, keys: list[int]) -> Examples:
         lengths = self._lengths[keys].tolist()
-        shape = len(keys), num_outputs(max(lengths))
+        shape = len(keys), num_output_frames(max(lengths))
         features = np.zeros((shape[0], shape[1] * SUBSAMPLING, self._config.features.num_bins), "f")
         marks = np.zeros((*shape, 1 + self._config.model.num_speakers), np.float32)
         names = []

@@ -1,4 +1,4 @@
-"""An experiment's directory: its checkpoint, each epoch's model, and its history."""
+"""An experiment's directory: its checkpoint, its history, each epoch's model, and their mean."""
 
 import io
 import json
@@ -10,10 +10,10 @@ from typing import Any
 
 import torch
 
-from eend.errors import InputError
+from eend.errors import InputError, refuse_newer
 from eend.formats.atomic import atomic_path
 from eend.formats.text import write_lines
-from eend.formats.version import refuse_newer
+from eend.model.file import Model, load_model
 from eend.outputs.kinds import EXPERIMENT
 from eend.outputs.owner import claim
 from eend.training.job import Job
@@ -32,7 +32,8 @@ _UNREADABLE = (
 
 @dataclass
 class Progress:
-    """``step`` counts all updates so far. The sums are over the unfinished epoch."""
+    """``step`` counts all updates so far. The sums are over the unfinished epoch, and
+    ``outputs`` counts its output frames."""
 
     step: int = 0
     history: list[dict[str, float]] = field(default_factory=list)
@@ -101,3 +102,22 @@ class Experiment:
     def claimed(self, job: Job) -> AbstractContextManager[object]:
         """Keep a second training out, and clear away what a killed one left half written."""
         return claim(self.path, EXPERIMENT, reads=[job.initial])
+
+
+def last_epochs(experiment: Experiment, count: int) -> range:
+    """The checkpoint says which epochs are this training's; other files may be left over."""
+    checkpoint = experiment.load()
+    if not checkpoint or not checkpoint.progress.history:
+        raise InputError(f"{experiment.path}: holds no finished epoch; train first")
+    last = len(checkpoint.progress.history)
+    return range(max(1, last - count + 1), last + 1)
+
+
+def average_epochs(experiment: Experiment, epochs: range) -> Model:
+    model = load_model(experiment.epoch_model(epochs[-1]))
+    sums = {name: weight.double() for name, weight in model.network.state_dict().items()}
+    for epoch in epochs[:-1]:
+        for name, weight in load_model(experiment.epoch_model(epoch)).network.state_dict().items():
+            sums[name] += weight
+    model.network.load_state_dict({name: total / len(epochs) for name, total in sums.items()})
+    return model

@@ -17,8 +17,7 @@ from eend.model.file import load_model
 from eend.model.network import Network
 from eend.outputs.fingerprint import fingerprint, is_from_release, released_fingerprint
 from eend.training.archives import ArchiveSource, check_feature_dir
-from eend.training.materials import Materials
-from eend.training.online.source import OnlineSource
+from eend.training.online.source import OnlineData, OnlineSource
 from eend.training.source import Source
 
 
@@ -27,12 +26,12 @@ class Job:
     """With ``initial``, this adapts that model, under the ``adaptation`` settings."""
 
     config: Config
-    train: tuple[Path, ...] | Materials
+    train: tuple[Path, ...] | OnlineData
     valid: tuple[Path, ...]
     initial: Path | None = None
 
     def __post_init__(self) -> None:
-        if isinstance(self.train, Materials) and not self.config.online.steps_per_epoch:
+        if isinstance(self.train, OnlineData) and not self.config.online.steps_per_epoch:
             raise InputError("--speech simulates while training; set online.steps_per_epoch too")
         if self.initial:
             object.__setattr__(self, "config", with_settings_of(self.initial, self.config))
@@ -68,7 +67,7 @@ class Job:
         """More epochs may follow, unless the schedule forbids it."""
         section = "adaptation" if self.initial else "training"
         every = json.loads(json.dumps(asdict(self.config)))
-        online = ["online"] if isinstance(self.train, Materials) else []
+        online = ["online"] if isinstance(self.train, OnlineData) else []
         names = ["features", "model", "spec_augment", section, *online]
         settings = {name: every[name] for name in names}
         del settings[section]["average_last"]
@@ -77,8 +76,10 @@ class Job:
         return settings
 
     def _inputs(self, digest: Callable[[Path], str]) -> dict[str, Any]:
-        if isinstance(self.train, Materials):
-            data = {name: " ".join(map(digest, own)) for name, own in self.train.paths().items()}
+        if isinstance(self.train, OnlineData):
+            data = {
+                name: " ".join(map(digest, paths)) for name, paths in self.train.paths().items()
+            }
         else:
             data = {"training": self._checksums(self.train)}
         data["validation"] = self._checksums(self.valid)
@@ -94,7 +95,7 @@ class Job:
         return Network(self.config.model, self.config.features.num_bins)
 
     def train_source(self, device: torch.device) -> Source:
-        if isinstance(self.train, Materials):
+        if isinstance(self.train, OnlineData):
             return OnlineSource(self.train, self.config, self.training, device)
         return ArchiveSource(self.train, self.config, self.training)
 

@@ -27,7 +27,7 @@ _MOST_WORKERS = 14
 
 @dataclass(frozen=True)
 class Part:
-    """What one forward pass takes. ``update_outputs`` counts those of all parts and processes."""
+    """What one forward pass takes. ``update_frames`` counts all parts and processes."""
 
     names: list[str]
     features: Tensor
@@ -35,7 +35,7 @@ class Part:
     masked: Tensor | None
     labels: Tensor
     weights: Tensor
-    update_outputs: int
+    update_frames: int
     identities: Tensor | None = None
 
 
@@ -88,7 +88,7 @@ class Loader(Dataset[Any]):
             tensors["spans"] = np.stack(spans)
         return {
             "names": examples.names,
-            "update_outputs": self.source.count_outputs(keys),
+            "update_frames": self.source.count_output_frames(keys),
             "tensors": tensors | examples.inputs,
         }
 
@@ -104,7 +104,7 @@ class Loader(Dataset[Any]):
             masked_cells(tensors["spans"], masks, features.shape) if self.augment else None,
             tensors["labels"],
             tensors["weights"],
-            loaded["update_outputs"],
+            loaded["update_frames"],
             tensors.get("identities"),
         )
 

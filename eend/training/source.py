@@ -11,9 +11,9 @@ from torch import Tensor
 class Examples:
     """Part of a batch, as loaded on the CPU.
 
-    ``labels`` is (examples, outputs, speakers), and ``weights`` (examples, outputs) is 1 where
-    they count. ``inputs`` is whatever the source's ``features`` needs, and where speakers are
-    known across examples, ``identities`` (examples, speakers).
+    ``labels`` is (examples, output frames, speakers), and ``weights`` (examples, output frames) is
+    1 where they count. ``inputs`` is whatever the source's ``features`` needs, and where speakers
+    are known across examples, ``identities`` (examples, speakers).
     """
 
     names: list[str]
@@ -32,7 +32,7 @@ class Source(Protocol):
     def batch(self, epoch: int, step: int) -> list[Any]:
         """A key for each example of one update."""
 
-    def count_outputs(self, keys: list[Any]) -> int: ...
+    def count_output_frames(self, keys: list[Any]) -> int: ...
 
     def load(self, keys: list[Any]) -> Examples:
         """Runs in a worker process."""

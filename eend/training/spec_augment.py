@@ -30,9 +30,9 @@ def draw_masks(
 def masked_cells(spans: Tensor, config: SpecAugmentConfig, shape: torch.Size) -> Tensor:
     """(batch, masks, 2) spans to a (batch, frames, bins) mask."""
 
-    def inside(own: Tensor, size: int) -> Tensor:
+    def inside(masks: Tensor, size: int) -> Tensor:
         places = torch.arange(size, device=spans.device)
-        return ((places >= own[..., :1]) & (places < own[..., 1:])).any(1)
+        return ((places >= masks[..., :1]) & (places < masks[..., 1:])).any(1)
 
     bins = inside(spans[:, : config.frequency_masks], shape[2])
     frames = inside(spans[:, config.frequency_masks :], shape[1])

@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from eend.allocator import reuse_freed_memory
 from eend.errors import InputError, first_few
 from eend.model.embedding import EmbeddingOutput
 from eend.model.file import Model, save_model
@@ -48,7 +47,6 @@ def _has_all_epochs(job: Job, experiment: Experiment, checkpoint: Checkpoint | N
 
 def train(job: Job, experiment: Experiment, group: ProcessGroup, stop: StopRequest) -> bool:
     """Train on from the checkpoint, if any. Returns False if stopped on request."""
-    reuse_freed_memory()
     with _memory_shortage_as_input_error(), dead_worker_as_input_error(), ExitStack() as stack:
         identity = job.identity
         if group.is_main:
@@ -114,7 +112,7 @@ class _Trainer:
                 optimizer.load_state_dict(state)
         self.valid_loader = valid and Loader(valid, job.config, group, 1, augment=False)
         self.loader = Loader(source, job.config, group, job.training.accumulation, augment=True)
-        self.hours_per_output = job.config.features.clock.output_s / 3600
+        self.hours_per_frame = job.config.features.clock.output_frame_s / 3600
         self.window = _Window()
         self.monitor = None
         if group.is_main:
@@ -169,22 +167,24 @@ class _Trainer:
         seed_dropout(seed)
         losses, skipped = self.updater.update(parts, self._rate())
         names = [name for part in parts for name in part.names]
-        self.window.steps.append((names, parts[0].update_outputs, losses, skipped))
+        self.window.steps.append((names, parts[0].update_frames, losses, skipped))
 
     def _review(self) -> None:
         """Add up the window's losses, and report the updates that were skipped."""
         window, progress = self.window, self.progress
-        loss_sum = outputs = 0.0
+        loss_sum = frames = 0.0
         culprits: set[str] = set()
         for names, count, losses, skipped in window.steps:
             if skipped.item():
                 finite = losses.isfinite().tolist()
-                own = {name for name, ok in zip(names, finite, strict=True) if not ok} or {*names}
-                logger.warning("non-finite loss or gradient in %s; skipped", first_few(own, 8))
-                culprits |= own
+                suspects = {name for name, ok in zip(names, finite, strict=True) if not ok} or {
+                    *names
+                }
+                logger.warning("non-finite loss or gradient in %s; skipped", first_few(suspects, 8))
+                culprits |= suspects
             else:
-                loss_sum, outputs = loss_sum + losses.sum().item(), outputs + count
-        if not outputs and (len(window.steps) >= 10 or len(window.steps) == self.epoch_steps):
+                loss_sum, frames = loss_sum + losses.sum().item(), frames + count
+        if not frames and (len(window.steps) >= 10 or len(window.steps) == self.epoch_steps):
             raise InputError(
                 f"every loss is non-finite, as for {first_few(culprits)}; the weights are "
                 "untouched. Check these recordings' features, or lower the learning rate"
@@ -192,11 +192,11 @@ class _Trainer:
         [loss_sum] = self.group.all_reduce(loss_sum)
         seconds = time.monotonic() - window.started_s
         progress.loss_sum += loss_sum
-        progress.outputs += outputs
+        progress.outputs += frames
         progress.seconds += seconds
-        if self.monitor and outputs:
-            speed, waiting = outputs * self.hours_per_output / seconds, window.waited_s / seconds
-            self.monitor.steps(progress.step, loss_sum / outputs, self._rate(), speed, waiting)
+        if self.monitor and frames:
+            speed, waiting = frames * self.hours_per_frame / seconds, window.waited_s / seconds
+            self.monitor.steps(progress.step, loss_sum / frames, self._rate(), speed, waiting)
         self.window = _Window()
 
     def _end_epoch(self) -> None:
@@ -208,7 +208,7 @@ class _Trainer:
             "train_loss": progress.loss_sum / max(progress.outputs, 1),
             **(self._validate(self.valid_loader) if self.valid_loader else {}),
             "learning_rate": self._rate(),
-            "audio_hours": progress.outputs * self.hours_per_output,
+            "audio_hours": progress.outputs * self.hours_per_frame,
             "seconds": progress.seconds,
         }
         progress.history.append(record)
@@ -234,8 +234,8 @@ class _Trainer:
             speech = (part.labels.sum(-1) * part.weights).sum()
             sums += torch.stack([loss, part.weights.sum(), errors, speech])
         self.network.train()
-        loss_sum, outputs, wrong, spoken = self.group.all_reduce(*sums.tolist())
-        return {"valid_loss": loss_sum / max(outputs, 1), "valid_der": 100 * wrong / max(spoken, 1)}
+        loss_sum, frames, wrong, spoken = self.group.all_reduce(*sums.tolist())
+        return {"valid_loss": loss_sum / max(frames, 1), "valid_der": 100 * wrong / max(spoken, 1)}
 
     def _save(self) -> None:
         if self.group.is_main:

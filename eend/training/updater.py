@@ -62,7 +62,6 @@ class Updater:
         self._compiled_shape: torch.Size | None = None
         self._compiles = long and group.device.type == "cuda"
         if self._compiles:
-            torch._dynamo.config.suppress_errors = True  # then it runs uncompiled
             for layer in (network.subsampling, *network.blocks):  # the blocks share one graph
                 layer.compile(dynamic=False)
         self._shared = DistributedDataParallel(network) if group.size > 1 else None
@@ -100,6 +99,6 @@ class Updater:
             )
         losses = self.network.output.loss(logits, part.labels, part.weights, part.identities)
         objective = losses[-1].sum() + losses[:-1].sum() / max(len(losses) - 1, 1)
-        # Processes' gradients are averaged, but each has only its share of the outputs.
-        (objective * (self.group.size / part.update_outputs)).backward()
+        # Processes' gradients are averaged, but each has only its share of the frames.
+        (objective * (self.group.size / part.update_frames)).backward()
         return losses[-1].detach()

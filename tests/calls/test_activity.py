@@ -96,11 +96,11 @@ def test_another_finder_of_speech_gets_each_side_and_the_echo_rule_follows(talk)
     """The finder hears anything loud, echo included, but knows that 15 to 15.4 s is a noise."""
     sides, heard = with_echo(talk(20, A, B), 15, 0.05), []
 
-    def find_speech(samples, rate):
-        heard.append(samples)
+    def find_speech(blocks, rate):
+        heard.append(samples := np.concatenate([*blocks]))
         loud = np.flatnonzero(samples.reshape(-1, rate // 100).std(axis=1) > 1e-3) / 100
         return [(at_s, at_s + 0.01) for at_s in loud if len(heard) == 2 or not 14.9 < at_s < 15.5]
 
     found, _ = detect_speech(AudioSource("call", "test"), np.split(sides, 4), 8000, find_speech)
-    assert np.array_equal(np.stack(heard, axis=1), sides)
+    assert np.array_equal(np.stack(heard, axis=1), sides.astype(np.float32))
     assert_spans(found, A[:2], B)

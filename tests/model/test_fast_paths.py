@@ -5,9 +5,9 @@ import torch
 from torch.nn import functional
 
 from eend.config import ModelConfig
-from eend.model import attention
-from eend.model.depthwise import depthwise_over_time
-from eend.model.dropout import Dropout
+from eend.model import encoder, fast_paths
+from eend.model.encoder import Dropout
+from eend.model.fast_paths import depthwise_over_time
 from eend.model.hardware import autocast
 from eend.model.network import Network
 from eend.model.subsampling import Conv1d, Conv2d
@@ -29,6 +29,20 @@ def assert_same(fast, plain, inputs):
 
 def random(*shape, device):
     return torch.randn(*shape, dtype=torch.float64, device=device, requires_grad=True)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_linear_layer_as_a_convolution(transposed, monkeypatch):
+    monkeypatch.setattr(fast_paths, "_HAS_AVX512", True)
+    layer, x = fast_paths.Linear(12, 7), torch.randn(3, 90, 12, requires_grad=True)
+    given = x.mT.contiguous().mT if transposed else x
+    plain = functional.linear(given.double(), layer.weight.double(), layer.bias.double())
+    fast, direction = layer(given), torch.randn(3, 90, 7)
+    results = (
+        (y, *torch.autograd.grad(y, [x, *layer.parameters()], direction, retain_graph=True))
+        for y in (fast, plain.float())
+    )
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -75,9 +89,9 @@ def test_one_dimensional_subsampling(device):
 @pytest.mark.parametrize("at_once", [100, 5000, 10**6])
 @pytest.mark.parametrize("stride", [1, 3])
 def test_attention(stride, at_once, device, monkeypatch):
-    monkeypatch.setattr(attention, "_SCORES_AT_ONCE", at_once)
+    monkeypatch.setattr(encoder, "_SCORES_AT_ONCE", at_once)
     config = ModelConfig(width=8, num_heads=2, dropout=0, key_stride=stride)
-    layer = attention.SelfAttention(config).to(device, torch.float64)
+    layer = encoder.SelfAttention(config).to(device, torch.float64)
     x = random(3, 31, 8, device=device)
     valid = torch.arange(31, device=device) < torch.tensor([[31], [4], [20]], device=device)
     queries = layer.norm(x).transpose(0, 1)

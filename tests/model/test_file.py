@@ -39,7 +39,7 @@ def test_a_pickle_is_refused_and_not_run(tmp_path):
 @pytest.mark.parametrize(
     ("header", "message"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 99}, "newer"),
         ({"version": 1, "settings": {}}, "not a cb-eend model"),
         ({"version": 1, "settings": {"model": {"width": 10**9}}}, "from 8 to 1024"),
         ([], "not a cb-eend model"),

@@ -152,7 +152,7 @@ def inputs_of(use, original):
 
 
 def test_every_command_and_output_option_is_entered():
-    assert USES.keys() == COMMANDS.keys()
+    assert USES.keys() == set(COMMANDS)
     for name, uses in USES.items():
         parser = argparse.ArgumentParser()
         importlib.import_module(f"eend.cli.{name.replace('-', '_')}").add_arguments(parser)

@@ -8,8 +8,7 @@ from eend.config import Config, FeatureConfig, ModelConfig, OnlineConfig, Traini
 from eend.datadir.directory import DataDir, read_data_dir, write_data_dir
 from eend.features.mel import LogMel
 from eend.simulation.render import Renderer
-from eend.training.materials import Materials
-from eend.training.online.source import OnlineSource
+from eend.training.online.source import OnlineData, OnlineSource
 
 ONLINE = OnlineConfig(
     steps_per_epoch=1,
@@ -34,9 +33,11 @@ def rendered(source, scenes):
 def source(request, voices):
     config = Config(FEATURES[request.param], ModelConfig(num_speakers=4))
     config = replace(config, online=replace(ONLINE, rendering=request.param))
-    materials = Materials(voices / "train", voices / "noise", voices / "rirs", (), voices / "noise")
+    online_data = OnlineData(
+        voices / "train", voices / "noise", voices / "rirs", (), voices / "noise"
+    )
     training = TrainingConfig(chunk_s=8, batch_size=200)
-    return OnlineSource(materials, config, training, torch.device("cpu"))
+    return OnlineSource(online_data, config, training, torch.device("cpu"))
 
 
 def test_a_batch_sounds_like_its_scenes_written_as_audio(source, voices, tmp_path):
@@ -99,7 +100,7 @@ def test_a_scene_with_no_sound_is_digital_silence(source):
 def test_the_bank_keeps_to_its_size(voices):
     config = Config(online=OnlineConfig(1, max_bank_hours=0.02))
     source = OnlineSource(
-        Materials(voices / "train"), config, TrainingConfig(), torch.device("cpu")
+        OnlineData(voices / "train"), config, TrainingConfig(), torch.device("cpu")
     )
     speakers = source.sampler.inventory.speakers
     assert len(speakers) == 16

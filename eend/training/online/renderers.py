@@ -15,7 +15,7 @@ from torch.nn.functional import pad
 
 from eend.features.mel import POWER_FLOOR, LogMel
 from eend.formats.plan import Scene, Track
-from eend.model.depthwise import banded
+from eend.model.fast_paths import banded
 from eend.simulation.channel import KNOTS_HZ, interpolation, low_pass_db
 from eend.simulation.generated import HISS, duration_s
 from eend.simulation.rooms import direct_and_reflected

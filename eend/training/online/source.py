@@ -1,6 +1,8 @@
 """The source of examples that simulates each one when it is asked for."""
 
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -12,15 +14,36 @@ from eend.datadir.validation import require
 from eend.features.labels import mark
 from eend.features.mel import LogMel
 from eend.formats.plan import Scene
-from eend.frames import num_outputs
+from eend.frames import num_output_frames
 from eend.simulation.rooms import SEATS, reflections, simulated_room
 from eend.simulation.sampler import Preset, SceneSampler
 from eend.simulation.sources import Sources
 from eend.simulation.timing import TurnTakingStats
-from eend.training.materials import Materials
 from eend.training.online.bank import build_bank
 from eend.training.online.renderers import PowerRenderer, WaveformRenderer
 from eend.training.source import Examples
+
+
+@dataclass(frozen=True)
+class OnlineData:
+    """Data directories, and RTTMs to take turn-taking from."""
+
+    speech: Path
+    noise: Path | None = None
+    rirs: Path | None = None
+    turns: tuple[Path, ...] = ()
+    music: Path | None = None
+
+    def paths(self) -> dict[str, tuple[Path, ...]]:
+        """What was given, by the name of its option."""
+        single = {
+            "speech": self.speech,
+            "noise": self.noise,
+            "rirs": self.rirs,
+            "music": self.music,
+        }
+        return {name: (path,) for name, path in single.items() if path} | {"turns": self.turns}
+
 
 _RENDERERS: dict[str, type[PowerRenderer | WaveformRenderer]] = {
     "power": PowerRenderer,
@@ -32,7 +55,11 @@ class OnlineSource:
     """Each speaker at each speed is an identity of its own."""
 
     def __init__(
-        self, materials: Materials, config: Config, training: TrainingConfig, device: torch.device
+        self,
+        online_data: OnlineData,
+        config: Config,
+        training: TrainingConfig,
+        device: torch.device,
     ) -> None:
         online, mel = config.online, LogMel(config.features)
         self.num_steps, self._seed = online.steps_per_epoch, training.seed
@@ -40,10 +67,10 @@ class OnlineSource:
         # Embeddings learn fastest from hearing the same people again in another place.
         self._num_casts = -(-self._batch_size // (2 if config.model.output == "embedding" else 1))
         self._num_frames = mel.clock.chunk_frames(training.chunk_s)
-        paths = {"noise": materials.noise, "music": materials.music, "rirs": materials.rirs}
+        paths = {"noise": online_data.noise, "music": online_data.music, "rirs": online_data.rirs}
         data = {kind: require(path, "audio") if path else DataDir() for kind, path in paths.items()}
-        data["speech"] = require(materials.speech, "speech")
-        stats, renderer = TurnTakingStats.estimate(materials.turns), _RENDERERS[online.rendering]
+        data["speech"] = require(online_data.speech, "speech")
+        stats, renderer = TurnTakingStats.estimate(online_data.turns), _RENDERERS[online.rendering]
         bank = build_bank(data, online, mel.clock, partial(renderer.to_rows, mel), device)
         measured = Sources(data["rirs"], config.features.sample_rate)
         rirs = [
@@ -66,12 +93,12 @@ class OnlineSource:
     def scene(self, key: str) -> Scene:
         return self.sampler.draw(key, key.partition("/")[0])
 
-    def count_outputs(self, keys: list[str]) -> int:
-        return len(keys) * num_outputs(self._num_frames)
+    def count_output_frames(self, keys: list[str]) -> int:
+        return len(keys) * num_output_frames(self._num_frames)
 
     def load(self, keys: list[str]) -> Examples:
         scenes = [self.scene(key) for key in keys]
-        shape = len(keys), num_outputs(self._num_frames), self.sampler.preset.num_speakers
+        shape = len(keys), num_output_frames(self._num_frames), self.sampler.preset.num_speakers
         labels, identities = np.zeros(shape, np.float32), np.zeros(shape[::2], np.int64)
         for row, scene in enumerate(scenes):
             for column, track in enumerate(scene.tracks):  # the speakers' tracks come first

@@ -17,14 +17,13 @@ from disk_space import lacking_space
 from eend.corpora.catalogue import (
     CORPORA,
     MIRROR,
-    Copy,
+    CorpusCopy,
     check_open,
     download,
     find_releases,
     prepare,
 )
-from eend.corpora.sphere import DECODER
-from eend.corpora.telephone import with_given_segments
+from eend.corpora.telephone import DECODER, with_given_segments
 from eend.datadir.combining import combine
 from eend.datadir.directory import DataDir
 from eend.datadir.storage import save
@@ -68,7 +67,7 @@ def _parse_arguments() -> argparse.Namespace:
 
 
 def _read_licensed(corpus: str, root: Path, args: argparse.Namespace) -> dict[str, DataDir]:
-    copy = Copy(corpus, [root], args.downloads)
+    copy = CorpusCopy(corpus, [root], args.downloads)
     if args.download and not corpus.startswith("swbd"):
         download(copy, args.url)  # only a small key
     return prepare(copy)
@@ -106,7 +105,9 @@ def _check_open_corpus(corpus: str, args: argparse.Namespace) -> bool:
     """Whether it is still to be downloaded."""
     root = getattr(args, corpus) or args.downloads
     try:
-        check_open(Copy(corpus, [root], parts=args.librispeech_parts * (corpus == "librispeech")))
+        check_open(
+            CorpusCopy(corpus, [root], parts=args.librispeech_parts * (corpus == "librispeech"))
+        )
     except InputError:
         if not args.download or getattr(args, corpus):
             raise
