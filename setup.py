@@ -9,11 +9,11 @@ from setuptools.command.build_py import build_py
 
 sys.path.insert(0, str(Path(__file__).parent))  # these two need nothing installed
 from eend import __version__
-from eend.bundled.recipe import LEFT_OUT
+from eend.bundled.recipe import LEFT_OUT, copy_manual
 
 
 class BuildWithRecipes(build_py):
-    """Put the recipes into the package, where ``eend init`` finds them."""
+    """Put the recipes and the manual into the package, where ``eend init`` finds them."""
 
     def run(self) -> None:
         super().run()
@@ -23,6 +23,7 @@ class BuildWithRecipes(build_py):
         shutil.rmtree(recipes, ignore_errors=True)
         for folder in ("egs", "steps", "utils"):
             shutil.copytree(folder, recipes / folder, ignore=LEFT_OUT)
+        copy_manual(Path(), recipes)
 
 
 setup(

@@ -47,6 +47,15 @@ def test_the_programs(checkout, code):
     assert "speaker2" in run(sys.executable, "-c", code, cwd=checkout)
 
 
+@pytest.mark.parametrize("recipe", ["simu", "callhome"])
+def test_links_after_init(eend, recipe, tmp_path):
+    assert eend("init", recipe, tmp_path)[0] == 0
+    pages = [*tmp_path.glob("*.md"), *tmp_path.glob("manual/**/*.md")]
+    assert len(pages) > len(PAGES)
+    for page in pages:
+        test_links(page)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

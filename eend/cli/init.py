@@ -1,4 +1,4 @@
-"""Lay out a recipe, with steps/ and utils/, in a new folder.
+"""Lay out a recipe, with steps/, utils/ and the manual, in a new folder.
 
 example: eend init simu my-recipe && my-recipe/run.sh
 """

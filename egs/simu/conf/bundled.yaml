@@ -10,7 +10,7 @@ model:
   channels: 128
   front_channels: 16
   residual_blocks: 2
-  num_blocks: 3
+  num_blocks: 2
   width: 128
   num_heads: 2
   key_stride: 2
