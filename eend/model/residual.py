@@ -8,6 +8,19 @@ from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING, num_output_frames
 from eend.model.fast_paths import linear
 
+_LIFTER_LENGTH, _LIFTER_SCALE = 24, 1 / 6
+
+
+def liftered_dct(num_bins: int) -> Tensor:
+    """The (coefficients, bins) matrix from log-mel to cepstra that all vary about equally.
+
+    The lowest coefficients are mostly level and microphone. Unscaled, they would drown the
+    formants and harmonics that tell voices apart.
+    """
+    orders, bins = torch.arange(num_bins)[:, None], torch.arange(num_bins)
+    dct = (torch.pi / num_bins * orders * (bins + 0.5)).cos() * (2 / num_bins) ** 0.5
+    return dct * (orders + 1).clamp(max=_LIFTER_LENGTH) * _LIFTER_SCALE
+
 
 class TimeConvolution(nn.Conv2d):
     """Over (batch, time, channels), in whichever form is faster for training and for inference."""
@@ -67,10 +80,11 @@ class Residual(nn.Module):
     def __init__(self, config: ModelConfig, num_bins: int) -> None:
         super().__init__()
         narrow, wide, count = config.channels, 2 * config.channels, config.residual_blocks
+        self.to_cepstra: Tensor
+        self.register_buffer("to_cepstra", liftered_dct(num_bins), persistent=False)
+        self.cepstral = TimeConvolution(num_bins, narrow, 2, 2)
         self.front = (
-            Front(config.front_channels, num_bins, narrow)
-            if config.front_channels
-            else TimeConvolution(num_bins, narrow, 5, 2)
+            Front(config.front_channels, num_bins, narrow) if config.front_channels else None
         )
         self.fine = nn.Sequential(*(ResidualBlock(narrow) for _ in range(count)))
         self.fine_norm = nn.LayerNorm(narrow)
@@ -92,6 +106,8 @@ class Residual(nn.Module):
         # Padding by the receptive field makes an item's result independent of its batch's length.
         count = num_output_frames(x.shape[1])
         x = pad(x, (0, 0, 0, (count + self.margin) * SUBSAMPLING - x.shape[1]))
-        x = self.pool(relu(self.fine_norm(self.fine(self.front(x))).to(x.dtype)))
+        cepstral = self.cepstral(linear(x, self.to_cepstra))
+        x = cepstral + self.front(x) if self.front else cepstral
+        x = self.pool(relu(self.fine_norm(self.fine(x)).to(x.dtype)))
         x = self.norm(self.coarse(x)[:, :count]).to(x.dtype)
         return torch.cat([self.to_encoder(x), self.to_embedding(relu(self.expand(x)))], -1)

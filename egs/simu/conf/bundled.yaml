@@ -8,7 +8,7 @@ model:
   normalization: level
   subsampling: residual
   channels: 128
-  front_channels: 16
+  front_channels: 8
   residual_blocks: 2
   num_blocks: 2
   width: 128
@@ -24,21 +24,20 @@ spec_augment:
   time_masks: 0
 training:
   epochs: 20
-  batch_size: 128
-  chunk_s: 12
+  batch_size: 40
+  chunk_s: 8
   optimizer: muon
   schedule: linear
-  lr: 3e-3
-  warmup_steps: 200
-  weight_decay: 0.1
+  lr: 4e-3
+  warmup_steps: 50
+  weight_decay: 0.05
   average_last: 1
 online:
-  steps_per_epoch: 1000
-  rendering: waveform
-  speeds: [0.83, 0.91, 1.0, 1.1, 1.2]
-  codecs: [none, gsm]
-  max_bank_hours: 300
-  num_rooms: 512
+  steps_per_epoch: 500
+  rendering: power
+  speeds: [0.88, 1.0, 1.13]
+  max_bank_hours: 80
+  num_rooms: 256
   plenty_s: 30
   one_speaker: 0.12
   no_speaker: 0.02
