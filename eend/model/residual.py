@@ -17,7 +17,8 @@ def liftered_dct(num_bins: int) -> Tensor:
     The lowest coefficients are mostly level and microphone. Unscaled, they would drown the
     formants and harmonics that tell voices apart.
     """
-    orders, bins = torch.arange(num_bins)[:, None], torch.arange(num_bins)
+    bins = torch.arange(num_bins, device="cpu")  # also while a model is laid out for loading
+    orders = bins[:, None]
     dct = (torch.pi / num_bins * orders * (bins + 0.5)).cos() * (2 / num_bins) ** 0.5
     return dct * (orders + 1).clamp(max=_LIFTER_LENGTH) * _LIFTER_SCALE
 

@@ -16,6 +16,7 @@ from torch.nn.functional import pad
 from eend.features.mel import POWER_FLOOR, LogMel
 from eend.formats.plan import Scene, Track
 from eend.model.fast_paths import banded
+from eend.model.hardware import has_fast_bf16
 from eend.simulation.channel import KNOTS_HZ, interpolation, low_pass_db
 from eend.simulation.generated import HISS, duration_s
 from eend.simulation.rooms import direct_and_reflected
@@ -123,13 +124,16 @@ class PowerRenderer(BatchRenderer):
         self.decays = self._on_device(energy.reshape(len(energy), -1, shift).sum(2))
         hiss = bank.sounds["generated", HISS][1.0, "none"]
         noise = bank.rows[hiss + 2 : hiss + mel.clock.to_frames(duration_s(HISS)) - 2].float()
-        self.scatter = (noise / noise.mean(0) - 1).to(bank.rows.dtype)
+        # Without hardware for them, products in bf16 are tens of times slower than in fp32.
+        self.dtype = bank.rows.dtype if has_fast_bf16(bank.rows.device) else torch.float32
+        self.scatter = (noise / noise.mean(0) - 1).to(self.dtype)
         self.centres_hz = self._on_device(mel.centres_hz)
         self.from_knots = self._on_device(interpolation(mel.centres_hz))
 
     def render(self, inputs: Mapping[str, Tensor]) -> Tensor:
         """Log-mel (scenes, frames, bins)."""
-        tracks, piece = self._gather(inputs)
+        rows, piece = self._gather(inputs)
+        tracks = rows.to(self.dtype)
         tilts = inputs["tilts"][:, None]
         cosines = (2 * torch.pi / self.mel.config.sample_rate * self.centres_hz).cos()
         gains_db = inputs["gains_db"] @ self.from_knots

@@ -23,7 +23,7 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 20
+  epochs: 26
   batch_size: 40
   chunk_s: 8
   optimizer: muon
@@ -33,7 +33,7 @@ training:
   weight_decay: 0.05
   average_last: 1
 online:
-  steps_per_epoch: 500
+  steps_per_epoch: 250
   rendering: power
   speeds: [0.88, 1.0, 1.13]
   max_bank_hours: 80
