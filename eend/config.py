@@ -154,8 +154,8 @@ class DecodingConfig:
 class ClusteringConfig:
     """How a model with the embedding output decides who is who."""
 
-    threshold: float = _within(0.7, 0.05, 1.5)
-    min_speaker_s: float = _within(2.0, 0, 600)
+    threshold: float = _within(0.5, 0.01, 0.99)
+    min_speaker_s: float = _within(3.0, 0, 600)
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,14 @@ class Embeddings(NamedTuple):
     """What a network with the embedding output says of each frame, before any clustering.
 
     ``talking`` (frames, 2) has the chances that at least one, and at least two, speakers talk.
-    ``local`` and ``pooled`` are (frames, size); see ``eend.model.embedding``.
+    ``local`` and ``pooled`` are (frames, size); see ``eend.model.embedding``. ``spectrum``
+    (frames, bins) is the log-mel spectrum that the network heard, with its level taken out.
     """
 
     talking: np.ndarray
     local: np.ndarray
     pooled: np.ndarray
+    spectrum: np.ndarray
 
     def part(self, frames: slice) -> "Embeddings":
         return Embeddings(*(array[frames] for array in self))

@@ -1,14 +1,10 @@
-"""Who is who: cluster a recording's speech by voice, and give each frame its speakers.
+"""Who is who: cluster a recording's segments by speaker, and give each frame its speakers.
 
-Stretches in which one person talks are cut into segments, and merged by average linkage until a
-few dozen clusters are left. Two clusters are then one speaker if their segments are nearly as
-similar across the two as within each. That ratio varies far less with the room and the line than
-a distance does. Time grows linearly, since segments are first merged block by block.
+k-means makes more clusters than there are speakers. The pair most likely to be one speaker is then
+merged for as long as that is likely enough, with k-means in between. Time grows linearly.
 """
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +12,24 @@ import numpy as np
 from eend.config import ClusteringConfig
 from eend.errors import InputError
 from eend.formats.posteriors import Embeddings
+from eend.inference.segments import (
+    FEWEST_SEGMENT_FRAMES,
+    Segments,
+    find_segments,
+    neighbour_cosines,
+    unit,
+)
 from eend.limits import MAX_CLUSTERED_SPEAKERS
 
-SEGMENT_FRAMES = 15
-_FEWEST_SEGMENT_FRAMES = 3
-_CHANGE_COSINE = 0.8  # pooled embeddings that are less alike than this mark a change of speaker
-FIRST_CLUSTERS = 40
-_FRAME_S = 0.1
-_PRIOR_WITHIN, _PRIOR_PAIRS, _DOUBT = 0.55, 4.0, 0.0
 _FRAMES_AT_ONCE = 4096
+_EMBEDDING_SCALE = 0.8  # of unit embeddings, beside whitened spectra
+_FIRST_CLUSTERS, _MOST_FIRST_CLUSTERS = 2.0, 150  # the former times the root of the segments
+_PRIOR_SPREAD, _PRIOR_S = 0.2, 3.0  # of one speaker's embeddings; the prior counts as this much
+# A logistic regression on simulated conversations gave these, in the order of ``_evidence``.
+_EVIDENCE_WEIGHTS, _BIAS = np.array([-10.0, -2.1, 1.0], np.float32), 4.4
+_MOST_SPECTRAL_DISTANCE = 0.5  # a line may change under one speaker, so more says no more
+_SMOOTHING_FRAMES = 15
+_FRAME_DECAY, _PAUSE_DECAY, _CHANGE_DECAY = 0.12, 0.5, 12.0
 
 
 @dataclass(frozen=True)
@@ -48,138 +53,173 @@ class SpeakerCount:
         return count
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + 1e-9)
+class Speakers(NamedTuple):
+    """``labels`` has each segment's speaker; the centroids are those of the speakers' segments."""
+
+    labels: np.ndarray
+    embeddings: np.ndarray
+    whitened_spectra: np.ndarray
+    whitening: np.ndarray
 
 
-class Clusters(NamedTuple):
-    """For each cluster, sums over its segments: of unit embeddings weighted by their seconds, of
-    the seconds, and of the squared seconds. A segment is a cluster of one."""
+def _squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    distances = np.square(rows).sum(1)[:, None] + np.square(columns).sum(1) - 2 * rows @ columns.T
+    return np.maximum(distances, 0)
 
-    sums: np.ndarray
+
+def _spectral_costs(products: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """From whitened spectra's products with the centres: how much further each is than the nearest.
+
+    The costs are halves of squared distances.
+    """
+    costs = np.square(centres).sum(1) / 2 - products
+    return np.minimum(costs - costs.min(1, keepdims=True), _MOST_SPECTRAL_DISTANCE / 2)
+
+
+def _renumbered(labels: np.ndarray) -> np.ndarray:
+    return (np.bincount(labels) > 0).cumsum()[labels] - 1
+
+
+class _Clusters(NamedTuple):
+    """Sums over each cluster's segments: of points weighted by their seconds, of the seconds, and
+    of the squared seconds."""
+
+    points: np.ndarray
     seconds: np.ndarray
     squares: np.ndarray
 
-    @classmethod
-    def joined(cls, parts: Iterable["Clusters"]) -> "Clusters":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+    def grouped(self, labels: np.ndarray) -> "_Clusters":
+        """``labels`` count from 0 without gaps."""
+        members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+        return _Clusters(*(members @ array for array in self))
 
-    def part(self, which: slice | np.ndarray) -> "Clusters":
-        return Clusters(*(array[which] for array in self))
-
-    def grouped(self, labels: np.ndarray) -> "Clusters":
-        members = (labels == np.unique(labels)[:, None]).astype(np.float32)
-        return Clusters(*(members @ array for array in self))
+    def centroids(self) -> np.ndarray:
+        return self.points / self.seconds[:, None]
 
 
-def _in_blocks(embeddings: Embeddings) -> Iterator[Embeddings]:
-    for start in range(0, max(len(embeddings.talking), 1), _FRAMES_AT_ONCE):
-        yield embeddings.part(slice(start, start + _FRAMES_AT_ONCE))
+def _evidence(clusters: _Clusters, embedding_size: int) -> np.ndarray:
+    """(clusters, clusters, 3): the measures that say whether a pair is one speaker.
 
-
-def find_segments(embeddings: Embeddings) -> Clusters:
-    """Cut the stretches in which one voice talks alone into parts of about ``SEGMENT_FRAMES``."""
-    alone = embeddings.talking[:, 0] - embeddings.talking[:, 1]
-    pooled, is_alone = unit(embeddings.pooled), alone > 0.5
-    changes = np.einsum("ti,ti->t", pooled[1:], pooled[:-1]) < _CHANGE_COSINE
-    edges = [0, *(np.flatnonzero(changes | np.diff(is_alone)) + 1).tolist(), len(alone)]
-    spans: list[tuple[int, int]] = []
-    for start, end in pairwise(edges):
-        if end - start >= _FEWEST_SEGMENT_FRAMES and is_alone[start]:
-            count = max(1, round((end - start) / SEGMENT_FRAMES))
-            spans += pairwise(start + (end - start) * n // count for n in range(count + 1))
-    weighted = embeddings.local.astype(np.float32) * alone[:, None]
-    sums = np.array([weighted[start:end].sum(0) for start, end in spans], np.float32)
-    seconds = np.array([(end - start) * _FRAME_S for start, end in spans], np.float32)
-    return Clusters(unit(sums.reshape(-1, pooled.shape[1])) * seconds[:, None], seconds, seconds**2)
-
-
-def _agglomerate(
-    clusters: Clusters,
-    similarities: Callable[[Clusters, slice], np.ndarray],
-    count: SpeakerCount,
-    threshold: float,
-) -> Clusters:
-    """Merge the most similar pair while it passes the threshold, within the count's bounds."""
-    clusters = Clusters(*(array.copy() for array in clusters))
-    scores, left = similarities(clusters, slice(None)), np.ones(len(clusters.seconds), bool)
-    np.fill_diagonal(scores, -np.inf)
-    for size in range(len(left), count.least, -1):
-        kept, merged = divmod(int(scores.argmax()), len(left))
-        if scores[kept, merged] < threshold and size <= count.most:
-            break
-        for array in clusters:
-            array[kept] += array[merged]
-        left[merged] = False
-        row = np.where(left, similarities(clusters, slice(kept, kept + 1))[0], -np.inf)
-        row[kept] = scores[merged] = scores[:, merged] = -np.inf
-        scores[kept] = scores[:, kept] = row
-    return clusters.part(left)
-
-
-def _mean_similarities(clusters: Clusters, rows: slice) -> np.ndarray:
-    sums, seconds, _ = clusters
-    return sums[rows] @ sums.T / (seconds[rows, None] * seconds)
-
-
-def _relative_similarities(clusters: Clusters, rows: slice) -> np.ndarray:
-    """The mean similarity across two clusters, over the geometric mean of those within them.
-
-    A small cluster says little of its own spread, and its place is uncertain. So the similarity
-    within leans on a prior, and the smaller a pair is, the more readily it is merged.
+    1. How much less alike their embeddings are across the two than within each. This ratio varies
+       far less with the room and the line than a distance does.
+    2. How far apart their spectra are.
+    3. How little speech they have, since small clusters lie apart by chance.
     """
-    sums, seconds, squares = clusters
-    pair_sums = np.einsum("ci,ci->c", sums, sums) - squares + _PRIOR_PAIRS * _PRIOR_WITHIN
-    within = np.sqrt((pair_sums / (seconds**2 - squares + _PRIOR_PAIRS)).clip(0.05))
-    doubt = _DOUBT * np.sqrt(1 / seconds[rows, None] + 1 / seconds)
-    return _mean_similarities(clusters, rows) / (within[rows, None] * within) + doubt
+    _, seconds, squares = clusters
+    embeddings, spectra = np.split(clusters.centroids(), [embedding_size], 1)
+    across = embeddings @ embeddings.T / _EMBEDDING_SCALE**2
+    spread = seconds * (1 - across.diagonal()) + _PRIOR_S * _PRIOR_SPREAD
+    within = np.sqrt(np.maximum(1 - spread / (seconds - squares / seconds + _PRIOR_S), 0.05))
+    measures = (
+        np.sqrt(np.maximum(1 - across / (within[:, None] * within), 0) + 0.02),
+        np.log(np.minimum(_squared_distances(spectra, spectra), _MOST_SPECTRAL_DISTANCE) + 0.05),
+        np.log(1 / seconds[:, None] + 1 / seconds + 0.03),
+    )
+    return np.stack(measures, -1)
 
 
-def condense(clusters: Clusters, most: int) -> Clusters:
-    """At most this many clusters, by average linkage; of many, neighbours in time merge first."""
-    size, count = 4 * most, SpeakerCount(most, most)
-    while len(clusters.seconds) > most:
-        blocks = (clusters.part(slice(at, at + size)) for at in range(0, len(clusters.sums), size))
-        clusters = Clusters.joined(_agglomerate(b, _mean_similarities, count, 0) for b in blocks)
-    return clusters
+class _Recording:
+    """Each segment as a point: its embedding beside its whitened spectrum."""
+
+    def __init__(self, segments: Segments, count: SpeakerCount) -> None:
+        self.count, self.whitening = count, segments.whitening()
+        self.embedding_size, seconds = segments.embeddings.shape[1], segments.seconds
+        self.embeddings = _EMBEDDING_SCALE * segments.embeddings
+        self.spectra = segments.spectra @ self.whitening
+        points = np.hstack([self.embeddings, self.spectra])
+        self.segments = _Clusters(points * seconds[:, None], seconds, seconds**2)
+
+    def first_labels(self) -> np.ndarray:
+        """Each seed is the segment that is longest and least like the seeds before it."""
+        seconds = self.segments.seconds
+        # Between single segments, angles around the recording's mean are steadier than distances.
+        centred = self.spectra - np.average(self.spectra, 0, seconds)
+        directions = unit(np.hstack([self.embeddings, unit(centred)]))
+        size = min(round(_FIRST_CLUSTERS * len(seconds) ** 0.5) + 2, _MOST_FIRST_CLUSTERS)
+        labels, distances = np.zeros(len(seconds), int), np.full(len(seconds), 3.0)
+        for label in range(min(max(size, 2 * self.count.least), len(seconds))):
+            to_seed = 1 - directions @ directions[(distances * seconds).argmax()]
+            labels[to_seed < distances] = label
+            distances = np.minimum(distances, to_seed)
+        return _renumbered(labels)
+
+    def _nearest(self, centroids: np.ndarray) -> np.ndarray:
+        voices, centres = np.split(centroids, [self.embedding_size], 1)
+        costs = np.square(voices).sum(1) / 2 - self.embeddings @ voices.T
+        return (costs + _spectral_costs(self.spectra @ centres.T, centres)).argmin(1)
+
+    def refined(self, labels: np.ndarray) -> np.ndarray:
+        """One step of k-means, unless it would leave too few clusters."""
+        moved = _renumbered(self._nearest(self.segments.grouped(labels).centroids()))
+        return moved if moved.max() >= min(self.count.least - 1, labels.max()) else labels
+
+    def merged(self, labels: np.ndarray, threshold: float) -> np.ndarray:
+        """With up to a quarter fewer clusters."""
+        clusters = self.segments.grouped(labels)
+        first_size, least_log_odds = len(clusters.seconds), np.log(threshold / (1 - threshold))
+        for size in range(first_size, max(first_size * 3 // 4, self.count.least), -1):
+            log_odds = _evidence(clusters, self.embedding_size) @ _EVIDENCE_WEIGHTS + _BIAS
+            np.fill_diagonal(log_odds, -np.inf)
+            kept, gone = divmod(int(log_odds.argmax()), size)
+            if log_odds[kept, gone] < least_log_odds and size <= self.count.most:
+                break
+            groups = _renumbered(np.where(np.arange(size) == gone, kept, np.arange(size)))
+            clusters, labels = clusters.grouped(groups), groups[labels]
+        return labels
+
+    def without_brief(self, labels: np.ndarray, least_s: float) -> np.ndarray:
+        """The segments of clusters with too little speech go to the nearest of the others."""
+        clusters = self.segments.grouped(labels)
+        size = max((clusters.seconds >= least_s).sum(), self.count.least)
+        kept = np.argsort(-clusters.seconds, kind="stable")[:size]
+        nearest = kept[self._nearest(clusters.centroids()[kept])]
+        return _renumbered(np.where(np.isin(labels, kept), labels, nearest))
 
 
-def find_speakers(segments: Clusters, config: ClusteringConfig, count: SpeakerCount) -> np.ndarray:
-    """Each speaker's unit centroid. There are fewer than asked for only if segments run out."""
-    if not len(segments.seconds):
-        return segments.sums
-    minutes = segments.seconds.sum() / 60
-    most = min(FIRST_CLUSTERS + round(minutes / 2), MAX_CLUSTERED_SPEAKERS)
-    speakers = condense(segments, max(most, 2 * count.least))
-    for _ in range(2):
-        speakers = _agglomerate(
-            speakers, _relative_similarities, SpeakerCount(count.least), config.threshold
-        )
-        ranked = np.argsort(-speakers.seconds, kind="stable")
-        heard = (speakers.seconds >= config.min_speaker_s).sum()
-        speakers = _refine(segments, speakers.part(ranked[: max(heard, count.least)]))
-    return unit(_agglomerate(speakers, _relative_similarities, count, config.threshold).sums)
-
-
-def _refine(segments: Clusters, speakers: Clusters) -> Clusters:
-    """By k-means, stopping short of a step that would leave a speaker with nothing."""
-    for _ in range(3):
-        moved = segments.grouped((segments.sums @ unit(speakers.sums).T).argmax(1))
-        if len(moved.seconds) < len(speakers.seconds):
+def find_speakers(segments: Segments, config: ClusteringConfig, count: SpeakerCount) -> Speakers:
+    """There are fewer than asked for only if segments run out."""
+    if not len(segments):
+        return Speakers(np.zeros(0, int), segments.embeddings, segments.spectra, segments.scatter)
+    recording = _Recording(segments, count)
+    labels = recording.refined(recording.first_labels())
+    while True:
+        labels = recording.refined(labels)
+        fewer = recording.merged(labels, config.threshold)
+        if fewer.max() == labels.max():
+            fewer = recording.without_brief(labels, config.min_speaker_s)
+        if fewer.max() == labels.max():
             break
-        speakers = moved
-    return speakers
+        labels = fewer
+    centroids = recording.segments.grouped(labels).centroids()
+    embeddings, spectra = np.split(centroids, [recording.embedding_size], 1)
+    return Speakers(labels, unit(embeddings), spectra, recording.whitening)
 
 
-def attribute(embeddings: Embeddings, centroids: np.ndarray) -> np.ndarray:
-    """Activity (frames, speakers): the nearest centroid talks, and in an overlap the next too."""
-    talking = embeddings.talking
-    activity = np.zeros((len(talking), max(len(centroids), 1)), np.float32)
-    if len(centroids) < 2:
+def _mean_over_turn(scores: np.ndarray, embeddings: Embeddings) -> np.ndarray:
+    """A running mean over speech, which fades with distance, in pauses and at changes of voice."""
+    anybody, several = embeddings.talking.T
+    decays = _PAUSE_DECAY * (1 - anybody[1:]) + _CHANGE_DECAY * (1 - neighbour_cosines(embeddings))
+    reach = np.append(0, _FRAME_DECAY + decays).cumsum()[: len(scores), None]
+    weighted = np.c_[scores, np.ones_like(anybody)] * (anybody - several / 2)[:, None]
+    sums = weighted.copy()
+    for lag in range(1, _SMOOTHING_FRAMES):
+        fading = np.exp(reach[:-lag] - reach[lag:], dtype=np.float32)
+        sums[lag:] += fading * weighted[:-lag]
+        sums[:-lag] += fading * weighted[lag:]
+    return sums[:, :-1] / (sums[:, -1:] + 2)  # where little is heard, the scores count for less
+
+
+def attribute(embeddings: Embeddings, speakers: Speakers) -> np.ndarray:
+    """Activity (frames, speakers): the nearest speaker talks, and in an overlap the next too."""
+    talking, centres = embeddings.talking, speakers.whitened_spectra
+    activity = np.zeros((len(talking), max(len(centres), 1)), np.float32)
+    if len(centres) < 2:
         activity[:, 0] = talking[:, 0]
         return activity
-    scores, frames = unit(embeddings.pooled) @ centroids.T, np.arange(len(talking))
+    costs = _spectral_costs(embeddings.spectrum @ (speakers.whitening @ centres.T), centres)
+    scores = _EMBEDDING_SCALE**2 * unit(embeddings.pooled) @ speakers.embeddings.T
+    scores -= _mean_over_turn(costs, embeddings)
+    frames = np.arange(len(talking))
     for chances in talking.T:
         nearest = scores.argmax(1)
         activity[frames, nearest] = chances
@@ -189,6 +229,14 @@ def attribute(embeddings: Embeddings, centroids: np.ndarray) -> np.ndarray:
 
 def cluster(embeddings: Embeddings, config: ClusteringConfig, count: SpeakerCount) -> np.ndarray:
     """Each speaker's chance of talking in each frame of a whole recording."""
-    segments = Clusters.joined(map(find_segments, _in_blocks(embeddings)))
-    centroids = find_speakers(segments, config, count)
-    return np.concatenate([attribute(block, centroids) for block in _in_blocks(embeddings)])
+    starts = range(0, max(len(embeddings.talking), 1), _FRAMES_AT_ONCE)
+    blocks = [embeddings.part(slice(start, start + _FRAMES_AT_ONCE)) for start in starts]
+    segments = Segments.joined(map(find_segments, blocks, starts))
+    speakers = find_speakers(segments, config, count)
+    activity = np.concatenate([attribute(block, speakers) for block in blocks])
+    if len(speakers.embeddings) <= count.least:  # whoever was asked for keeps their own segments
+        for speaker in np.flatnonzero((activity > 0.5).sum(0) < FEWEST_SEGMENT_FRAMES):
+            for start, end in segments.spans[speakers.labels == speaker]:
+                activity[start:end] = 0
+                activity[start:end, speaker] = embeddings.talking[start:end, 0]
+    return activity

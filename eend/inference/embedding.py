@@ -6,13 +6,16 @@ from itertools import groupby, islice
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
 from eend.features.mel import has_signal
 from eend.formats.posteriors import Embeddings
+from eend.frames import SUBSAMPLING
 from eend.inference.chunks import FEWEST_FRAMES, chunks
 from eend.model.embedding import NUM_COUNTS, split_outputs
 from eend.model.file import Model
 from eend.model.hardware import autocast
+from eend.model.normalization import normalize
 
 _CONTEXT_OUTPUT_FRAMES = 10
 _CHUNKS_AT_ONCE = {"cpu": 4, "cuda": 64}
@@ -28,13 +31,20 @@ def embed_chunks(model: Model, device: torch.device, batch: Sequence[Tensor]) ->
         len(batch[0]) >= FEWEST_FRAMES
     )
     talking = logits.softmax(-1)[..., 1:].flip(-1).cumsum(-1).flip(-1) * audible[..., None]
-    arrays = (tensor.cpu().numpy() for tensor in (talking, local.half(), pooled.half()))
+    levelled = normalize(frames, None, "level")[:, None]
+    spectrum = avg_pool2d(levelled, (SUBSAMPLING, 1), ceil_mode=True)[:, 0]
+    arrays = (t.cpu().numpy() for t in (talking, local.half(), pooled.half(), spectrum.half()))
     return [Embeddings(*parts) for parts in zip(*arrays, strict=True)]
 
 
+def no_embeddings(model: Model) -> Embeddings:
+    size = model.network.config.embedding_size
+    widths = NUM_COUNTS - 1, size, size, model.features.num_bins
+    return Embeddings(*(np.zeros((0, width), np.float16) for width in widths))
+
+
 def embed_recording(model: Model, device: torch.device, blocks: Iterable[Tensor]) -> Embeddings:
-    nothing = np.zeros((0, model.network.config.embedding_size), np.float16)
-    kept = [Embeddings(np.zeros((0, NUM_COUNTS - 1), np.float32), nothing, nothing)]
+    kept = [no_embeddings(model)]
     chunk_frames = model.features.clock.chunk_frames(model.decoding.chunk_s)
     cut = chunks(blocks, chunk_frames, _CONTEXT_OUTPUT_FRAMES)
     for _, alike in groupby(cut, lambda chunk: len(chunk[0])):

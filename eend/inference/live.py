@@ -1,14 +1,13 @@
 """Diarize audio as it arrives, with the network and the clustering that whole recordings get.
 
-At each step the network hears the last few seconds. All speech so far, kept as a bounded number of
-clusters, is clustered again, and the speakers found are matched to the labels already given out.
+At each step the network hears the last few seconds. A bounded number of each speaker's past
+segments is clustered again, and the speakers found are matched to the labels already given out.
 """
 
 import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import soxr
 import torch
 from numpy.typing import ArrayLike
 
+from eend.config import ClusteringConfig
 from eend.errors import InputError
 from eend.features.mel import LogMel
 from eend.formats.audio import mono_blocks, stream_array
@@ -25,11 +25,11 @@ from eend.formats.audio_pipe import open_pipe
 from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Embeddings
 from eend.frames import SUBSAMPLING
-from eend.inference import clustering
-from eend.inference.clustering import Clusters, SpeakerCount
+from eend.inference.clustering import SpeakerCount, attribute, find_speakers
 from eend.inference.decoding import active_frames, runs
 from eend.inference.diarization import Diarization
-from eend.inference.embedding import embed_chunks
+from eend.inference.embedding import embed_chunks, no_embeddings
+from eend.inference.segments import SEGMENT_FRAMES, Segments, find_segments
 from eend.model.file import Model
 from eend.scoring.assignment import best_pairs
 from eend.turns import Turn
@@ -37,9 +37,9 @@ from eend.turns import Turn
 DEFAULT_LATENCY_S = 2.0
 LATENCIES_S = 0.5, 30.0
 _PAST_S = 6.0  # heard before the frames that are decided
-_MOST_CLUSTERS = 48
+_MOST_SEGMENTS = 150
 _NEW_SPEAKER_S = 0.8  # of speech, before a new voice can have a label
-_EXPECTING = 0.1  # added to the clustering threshold while fewer have spoken than were announced
+_EXPECTING = 3.0  # multiplies the odds needed to merge, while fewer have spoken than were announced
 
 
 class Stream:
@@ -66,9 +66,9 @@ class Stream:
         self._waiting = np.zeros(0, np.float32)
         self._num_samples = 0  # of the input, up to the last step
         self._heard, self._first_heard = np.zeros(0, np.float32), 0  # the latter counts outputs
-        self._decided = self._segmented = 0  # outputs returned, and outputs in the past clusters
-        self._labels = np.zeros((0, model.network.config.embedding_size), np.float32)
-        self._past = Clusters(self._labels, *np.zeros((2, 0), np.float32))
+        self._decided = self._segmented = 0  # outputs returned, and outputs in the past segments
+        self._past = find_segments(no_embeddings(model))
+        self._past_labels, self._num_labels = np.zeros(0, int), 0  # -1 stands for no label yet
         self._is_flushed = False
 
     def push(self, samples: ArrayLike) -> list[Turn]:
@@ -131,33 +131,47 @@ class Stream:
     def _decide(self, embeddings: Embeddings, new: slice) -> np.ndarray:
         """Who talks in the new frames: (frames, labels given out so far)."""
         # Segments are kept once they are long enough; the later frames are cut again next time.
-        first = self._segmented - self._first_heard
-        if new.stop - first >= clustering.SEGMENT_FRAMES:
-            kept = clustering.find_segments(embeddings.part(slice(first, new.stop)))
-            self._past = clustering.condense(Clusters.joined([self._past, kept]), _MOST_CLUSTERS)
+        first, known = self._segmented - self._first_heard, len(self._past)
+        if new.stop - first >= SEGMENT_FRAMES:
+            kept = find_segments(embeddings.part(slice(first, new.stop)))
+            self._past = Segments.joined([self._past, kept])
             self._segmented, first = self._first_heard + new.stop, new.stop
-        latest = clustering.find_segments(embeddings.part(slice(first, None)))
-        config = replace(self._model.clustering, min_speaker_s=_NEW_SPEAKER_S)
-        if len(self._labels) < self._count.least:  # nobody can be found before they have spoken
-            config = replace(config, threshold=config.threshold + _EXPECTING)
-        segments = Clusters.joined([self._past, latest])
-        centroids = clustering.find_speakers(segments, config, SpeakerCount(1, self._count.most))
-        activity = clustering.attribute(embeddings, centroids)
+        segments = Segments.joined([self._past, find_segments(embeddings.part(slice(first, None)))])
+        speakers = find_speakers(segments, self._clustering(), SpeakerCount(1, self._count.most))
+        activity = attribute(embeddings, speakers)
         active = active_frames(activity, self._model.decoding, self._mel.clock.output_frame_s)[new]
-        return self._labelled(active, centroids, embeddings.local[new])
+        labels = self._matched(speakers.labels[:known], active.any(0))
+        self._remember(speakers.labels[: len(self._past)], labels)
+        return active @ (labels[:, None] == np.arange(self._num_labels))
 
-    def _labelled(self, active: np.ndarray, centroids: np.ndarray, local: np.ndarray) -> np.ndarray:
-        """Put each speaker in the column of the label that they match, or else in a new one."""
-        gains = centroids @ clustering.unit(self._labels).T + 2  # so that every match is made
-        columns = dict(best_pairs(gains.tolist()))
-        for speaker in np.flatnonzero(active.any(0)).tolist():
-            if speaker not in columns:
-                columns[speaker] = len(self._labels)
-                self._labels = np.pad(self._labels, ((0, 1), (0, 0)))
-        labelled = np.zeros((len(active), len(self._labels)), bool)
-        labelled[:, list(columns.values())] = active[:, list(columns)]
-        self._labels += labelled.T @ local.astype(np.float32)
-        return labelled
+    def _clustering(self) -> ClusteringConfig:
+        """Nobody can be found before they have spoken, so the least count only moves the odds."""
+        threshold = self._model.clustering.threshold
+        if self._num_labels < self._count.least:
+            threshold = _EXPECTING * threshold / (_EXPECTING * threshold + 1 - threshold)
+        return ClusteringConfig(threshold, _NEW_SPEAKER_S)
+
+    def _matched(self, past_speakers: np.ndarray, talking: np.ndarray) -> np.ndarray:
+        """Each speaker's label: the one that their past segments had, or if they talk a new one."""
+        shared_s = np.ones((len(talking), self._num_labels + 1))  # from 1, so that all are matched
+        seconds = self._past.seconds[: len(past_speakers)]
+        np.add.at(shared_s, (past_speakers, self._past_labels), seconds)
+        labels = np.full(len(talking), -1)
+        for speaker, label in best_pairs(shared_s[:, :-1].tolist()):
+            labels[speaker] = label
+        for speaker in np.flatnonzero(talking & (labels < 0)):
+            labels[speaker] = self._num_labels
+            self._num_labels += 1
+        return labels
+
+    def _remember(self, past_speakers: np.ndarray, labels: np.ndarray) -> None:
+        """Label the segments just kept, and forget the oldest of whoever has the most."""
+        added = labels[past_speakers[len(self._past_labels) :]]
+        self._past_labels = np.append(self._past_labels, added)
+        while len(self._past) > _MOST_SEGMENTS:
+            oldest = int((past_speakers == np.bincount(past_speakers).argmax()).argmax())
+            self._past, past_speakers = self._past.without(oldest), np.delete(past_speakers, oldest)
+            self._past_labels = np.delete(self._past_labels, oldest)
 
 
 def diarize_pipe(

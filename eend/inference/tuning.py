@@ -15,7 +15,7 @@ from eend.turns import Interval, Turn
 _THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7)
 _MEDIANS = (1, 3, 5, 7, 11)
 _MIN_PAUSES_S = (0.0, 0.3, 0.6, 1.0, 1.5)
-_CLUSTERING_STEPS = (0.0, -0.05, 0.05, -0.1, 0.1, -0.15, 0.15)
+_CLUSTERING_THRESHOLDS = (0.5, 0.35, 0.65, 0.2, 0.8, 0.1, 0.9)
 
 
 class Tuned(NamedTuple):
@@ -53,9 +53,8 @@ def tune(
     found = with_threshold(threshold)
     untuned_der, has_clustering = der(found, decoding), config.model.output == "embedding"
     if has_clustering:
-        near = (round(threshold + step, 3) for step in _CLUSTERING_STEPS)
-        allowed = (value for value in near if 0.05 <= value <= 1.5)
-        threshold = min(allowed, key=lambda value: der(with_threshold(value), decoding))
+        candidates = dict.fromkeys([threshold, *_CLUSTERING_THRESHOLDS])
+        threshold = min(candidates, key=lambda value: der(with_threshold(value), decoding))
         found = with_threshold(threshold)
     grid = [replace(decoding, threshold=t, median=m) for t, m in product(_THRESHOLDS, _MEDIANS)]
     decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))

@@ -2,31 +2,33 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from eend.config import ClusteringConfig, Config, ModelConfig
 from eend.errors import InputError
 from eend.formats.posteriors import Embeddings, Posteriors, read_posteriors, write_posteriors
-from eend.inference.clustering import Clusters, SpeakerCount, cluster, condense, unit
+from eend.inference.clustering import SpeakerCount, cluster
 from eend.inference.decoding import decode
+from eend.inference.segments import find_segments, unit
 from eend.inference.tuning import tune
 
 
-def planted(seed, num_speakers, turns_each=6, shared=0.0):
+def planted(seed, num_speakers, turns_each=6, shared=0.0, colour=0.0):
     """Turns of 3 s with pauses between, and embeddings as a good network would give them."""
     rng = np.random.default_rng(seed)
     voices = unit(unit(rng.normal(size=(num_speakers, 128))) + shared * unit(np.ones(128)))
     order = rng.permutation(np.repeat(np.arange(num_speakers), turns_each))
     labels = np.eye(num_speakers, dtype="f")[np.repeat(order, 35)]
     labels[np.arange(len(labels)) % 35 >= 30] = 0
-    return labels, embedded(rng, labels, voices)
+    return labels, embedded(rng, labels, voices, colour)
 
 
-def embedded(rng, labels, voices):
+def embedded(rng, labels, voices, colour=0.0):
+    """``colour`` is how much the speakers' spectra differ, beside how much frames do."""
     noise = rng.normal(size=(len(labels), 128))
     talking = (labels.sum(1)[:, None] > [0, 1]).astype("f")
-    local, pooled = (labels @ voices + scale * noise for scale in (0.25, 0.02))
-    return Embeddings(talking, local.astype("e"), pooled.astype("e"))
+    local, pooled = (labels @ voices + scale * noise for scale in (0.2, 0.02))
+    spectrum = labels @ rng.normal(0, colour, (len(voices), 40)) + rng.normal(size=(len(noise), 40))
+    return Embeddings(talking, local.astype("e"), pooled.astype("e"), spectrum.astype("e"))
 
 
 def assert_found(activity, labels):
@@ -84,25 +86,45 @@ def test_impossible_counts(options):
         SpeakerCount.from_options(*options)
 
 
-@given(st.integers(0, 999), st.integers(2, 8))
-def test_condensing_is_average_linkage(seed, most):
-    vectors, ones = (
-        unit(np.random.default_rng(seed).normal(size=(4 * most, 8))),
-        np.ones(4 * most, "f"),
-    )
-    labels = fcluster(linkage(vectors, "average", "cosine"), most, "maxclust")
-    expected = [vectors[labels == label, 0].sum() for label in set(labels)]
-    sums = condense(Clusters(vectors, ones, ones), most).sums
-    np.testing.assert_allclose(np.sort(sums[:, 0]), np.sort(expected), atol=1e-5)
+def test_alike_voices_are_parted_by_their_spectra():
+    def found(colour):
+        embeddings = planted(0, 2, turns_each=20, shared=2.6, colour=colour)[1]
+        return cluster(embeddings, ClusteringConfig(), SpeakerCount())
+
+    assert found(0).shape[1] == 1
+    assert_found(found(0.7), planted(0, 2, turns_each=20)[0])
+
+
+def test_a_change_of_line_makes_no_new_speakers():
+    labels, embeddings = planted(0, 2, turns_each=40)
+    embeddings.spectrum[len(labels) // 2 :, 20:] += 5
+    assert_found(cluster(embeddings, ClusteringConfig(), SpeakerCount()), labels)
+
+
+def test_whitening_evens_out_what_varies_within_segments():
+    embeddings = planted(0, 3, turns_each=100, colour=9)[1]
+    scales = np.linspace(1, 3, 40)
+    segments = find_segments(embeddings._replace(spectrum=embeddings.spectrum * scales))
+    np.testing.assert_allclose(np.diag(segments.scatter) / segments.degrees, scales**2, rtol=0.1)
+    variances = np.square(scales[:, None] * segments.whitening()).sum(0)
+    assert variances.sum() == pytest.approx(1, rel=0.03)
+    assert variances.max() < 2 * variances.min()
+
+
+@pytest.mark.parametrize("num_frames", [0, 2, 3, 25, 40])
+def test_next_to_no_speech_is_one_speaker(num_frames):
+    embeddings = planted(0, 1)[1].part(slice(num_frames))
+    activity = cluster(embeddings, ClusteringConfig(), SpeakerCount())
+    assert np.array_equal(activity, embeddings.talking[:, :1])
 
 
 def test_stored_embeddings_are_tuned_until_alike_voices_are_parted(tmp_path):
-    labels, embeddings = planted(0, 2, turns_each=20, shared=1.5)
+    labels, embeddings = planted(0, 2, turns_each=20, shared=2.2)
     truth = Posteriors("r", labels, 0.1, len(labels) / 10, embeddings)
     write_posteriors(tmp_path / "r.h5", truth)
     model = ModelConfig(subsampling="residual", output="embedding")
-    config = Config(model=model, clustering=ClusteringConfig(0.65))
+    config = Config(model=model, clustering=ClusteringConfig(0.05))
     reference = {"r": decode(truth, config.decoding)}
     best, der, untuned_der = tune([read_posteriors(tmp_path / "r.h5")], reference, {}, config, 0)
-    assert best.clustering.threshold > 0.65
+    assert best.clustering.threshold > 0.05
     assert der == 0 < 40 < untuned_der
