@@ -5,6 +5,6 @@ spec_augment:
 adaptation:
   epochs: 20
   batch_size: 8
-  chunk_s: 50
+  chunk_s: 20
   lr: 1e-4
   average_last: 5

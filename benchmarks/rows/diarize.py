@@ -30,8 +30,8 @@ def diarize_long(bench):
     pyannote_s = bench.sized(3) * _WINDOWS_IN_BATCH * _WINDOW_S
     wav, flac, pyannote, senko = bench.race(
         *(
-            our_worker("diarize", model=bench.model, audio=call.write(folder / name, _RATE, our_s))
-            for name in ("call.wav", "call.flac")
+            our_worker("diarize", model=bench.model, audio=audio, bf16=False)
+            for audio in (call.write(folder / f"call.{k}", _RATE, our_s) for k in ("wav", "flac"))
         ),
         peer_worker(
             "pyannote_speed",
@@ -48,7 +48,7 @@ def diarize_long(bench):
     )
     note = (
         f"{call.description}, repeated to {our_s} s of 8 kHz mono WAV. pyannote gets the first "
-        f"{pyannote_s} s and Senko {senko_s} s, at 16 kHz. Nobody's model loading is timed."
+        f"{pyannote_s} s and Senko {senko_s} s, at 16 kHz. All are in fp32; no loading is timed."
     )
     yield comparison("diarize_long", wav, "pyannote's segmentation alone", pyannote, 2, note=note)
     yield comparison("diarize_long", wav, "Senko", senko, 50)

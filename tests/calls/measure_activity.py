@@ -3,7 +3,7 @@
 usage: python tests/calls/measure_activity.py DIR
 
 DIR is a data directory with an rttm and a uem. The error is missed plus falsely found speech on
-each channel, as a percentage of the labelled speech.
+each channel, as a percentage of the labelled speech. The level detector's is in brackets.
 """
 
 import sys
@@ -16,6 +16,7 @@ from scipy import signal
 from eend.calls.activity import detect_speech
 from eend.datadir.directory import read_data_dir
 from eend.formats.audio import read_audio
+from eend.inference.diarizer import Diarizer
 from eend.scoring.der import Errors, score_recording
 from eend.turns import Turn
 
@@ -69,28 +70,33 @@ def errors_of(speech, turns, region, collar_s):
     return min(totals, key=lambda errors: errors.der)
 
 
-def measure(data, change, collar_s=0.25, apart=False):
-    """``apart`` hides the other channel from the detector, which shows what echo would cost."""
-    total = Errors()
+def measure(data, change, find_speech=None, apart=False):
+    """Errors with a collar and with none. ``apart`` hides the other channel, and so the echo."""
+    collared = exact = Errors()
     for name in data.recordings:
         source = data.audio(name)
         sides = change(np.stack([read_audio(source, RATE, channel) for channel in (1, 2)], axis=1))
         views = [sides[:, :1], sides[:, 1:]] if apart else [sides]
-        speech = [spans for view in views for spans in detect_speech(source, [view], RATE)[0]]
-        total += errors_of(speech, data.turns[name], data.uem[name], collar_s)
-    return total
+        speech = [
+            spans for view in views for spans in detect_speech(source, [view], RATE, find_speech)[0]
+        ]
+        collared += errors_of(speech, data.turns[name], data.uem[name], 0.25)
+        exact += errors_of(speech, data.turns[name], data.uem[name], 0)
+    return collared, exact
 
 
 def main(folder):
-    data = read_data_dir(folder)
-    print("| Condition | Missed % | False % | Error % | No collar | One channel at a time |")
+    data, network = read_data_dir(folder), Diarizer(device="cpu").find_speech
+    print("| Condition | Missed | False | Error | No collar | One channel at a time |")
     for condition, change in CONDITIONS.items():
-        errors = measure(data, change)
-        figures = [
-            100 * time_s / errors.scored_s for time_s in (errors.missed_s, errors.false_alarm_s)
-        ]
-        figures += [errors.der, measure(data, change, 0).der, measure(data, change, apart=True).der]
-        print(f"| {condition} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
+        columns = []
+        for finder in (network, None):
+            errors, exact = measure(data, change, finder)
+            shares = [100 * s / errors.scored_s for s in (errors.missed_s, errors.false_alarm_s)]
+            alone, _ = measure(data, change, finder, apart=True)
+            columns.append([*shares, errors.der, exact.der, alone.der])
+        cells = (f"{ours:.1f} ({level:.1f})" for ours, level in zip(*columns, strict=True))
+        print(f"| {condition} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

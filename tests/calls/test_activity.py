@@ -3,13 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eend import Diarizer
 from eend.calls.activity import detect_speech
 from eend.datadir.directory import DataDir
 from eend.errors import InputError
+from eend.formats.audio import read_audio
 from eend.formats.audio_source import AudioSource
 from eend.formats.rttm import read_rttm
 from eend.formats.uem import read_uem
 from tests.calls.measure_activity import CONDITIONS, measure, with_echo
+from tests.conftest import ROOT
 
 A = [(1, 4), (8, 12), (15, 15.4)]
 B = [(3.5, 7), (9, 9.6), (13, 19)]
@@ -82,14 +85,28 @@ def test_blocks_make_no_difference(cuts):
 
 
 @pytest.mark.parametrize("condition", ["as recorded", "echo 15 dB down, 400 ms late"])
-def test_real_calls(shared, condition):
+@pytest.mark.parametrize("detector", ["network", "level"])
+def test_real_calls(shared, condition, detector):
     files = sorted((shared / "data/calls").glob("*.flac"))
     data = DataDir(
         wavs={file.stem: str(file) for file in files},
         turns={file.stem: read_rttm(file.with_suffix(".rttm"))[file.stem] for file in files},
         uem=read_uem(shared / "data/calls/all.uem"),
     )
-    assert measure(data, CONDITIONS[condition]).der < 4
+    finder = Diarizer(device="cpu").find_speech if detector == "network" else None
+    assert measure(data, CONDITIONS[condition], finder)[0].der < 4
+
+
+def test_the_network_takes_a_tune_for_no_speech():
+    speech = read_audio(AudioSource.from_file(ROOT / "docs/example/call.flac"), 8000)[: 7 * 8000]
+    times_s = np.arange(8 * 8000) / 8000
+    notes_hz = np.array([440, 554, 659, 494])[(times_s * 2).astype(int) % 4]
+    tune = 0.1 * np.sin(2 * np.pi * notes_hz * times_s) * np.exp(-12 * (times_s % 0.5))
+    side = np.concatenate([speech, np.zeros(8000), tune])[:, None].astype(np.float32)
+    finder = Diarizer(device="cpu").find_speech
+    [found], _ = detect_speech(AudioSource("call", "test"), [side], 8000, finder)
+    assert sum(end_s - start_s for start_s, end_s in found) > 5
+    assert found[-1][1] < 7.5 < 15 < detect(side)[0][-1][1]
 
 
 def test_another_finder_of_speech_gets_each_side_and_the_echo_rule_follows(talk):

@@ -119,7 +119,7 @@ def test_next_to_no_speech_is_one_speaker(num_frames):
 
 
 def test_stored_embeddings_are_tuned_until_alike_voices_are_parted(tmp_path):
-    labels, embeddings = planted(0, 2, turns_each=20, shared=2.2)
+    labels, embeddings = planted(0, 2, turns_each=20, shared=2.2, colour=0.45)
     truth = Posteriors("r", labels, 0.1, len(labels) / 10, embeddings)
     write_posteriors(tmp_path / "r.h5", truth)
     model = ModelConfig(subsampling="residual", output="embedding")

@@ -23,7 +23,7 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 26
+  epochs: 30
   batch_size: 40
   chunk_s: 8
   optimizer: muon
@@ -57,3 +57,4 @@ adaptation:
 decoding:
   median: 3
   chunk_s: 12
+  min_pause_s: 0.5
