@@ -16,6 +16,7 @@
 #   --librispeech-parts A,B                      for S0 (default: the three training parts)
 #   --download true      fetch those and the keys of CALLHOME and SRE from OpenSLR, or --url MIRROR
 #   --downloads DIR      where they lie (default: downloads in --dir)
+#   --detector D         finds the speech in the training calls: network (default), or level
 #   --segments FILE      your own speech segments of the training calls, in place of the detector's
 # Training sets:
 #   --train-set SET      S0, S1, S2, R1, R2 or a sum (default: S1+R2)
@@ -49,6 +50,7 @@ librispeech_parts=train-clean-100,train-clean-360,train-other-500
 download=false
 url=
 downloads=
+detector=network
 segments=
 train_set=
 hold_out=0.1

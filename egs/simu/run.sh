@@ -14,6 +14,7 @@
 #   --test-speech DIR    yet others, for the simulated test (default: the validation speakers)
 #   --extra-speech DIR   more single speakers, which only S0 uses
 #   --calls DIR          calls with a speaker on each channel, for R1 and R2; they need no labels
+#   --detector D         finds the speech in those calls: network (default), or level
 #   --noise DIR, --music DIR, --rirs DIR
 #   --turns RTTM         real conversations, to take turn-taking from
 #   --adapt-set DIR      labelled conversations to adapt on (default: simulated ones)
@@ -50,6 +51,7 @@ valid_speech=
 test_speech=
 extra_speech=
 calls=
+detector=network
 noise=
 music=
 rirs=

@@ -8,9 +8,13 @@ from eend.datadir.directory import Segment, Side, read_data_dir
 from eend.formats import audio_decoder
 from eend.formats.audio import read_audio
 from eend.formats.audio_output import write_audio
+from eend.formats.rttm import read_rttm
+from eend.scoring.der import score_recording
+from tests.conftest import ROOT
 
 A, B = [(1, 4), (7, 7.5)], [(3.5, 6)]
 RUN = "echo ran >>runs; cat call.wav |"
+SEGMENT = "segment", "--detector=level"  # the planted speech is bursts of noise
 SIDES = "c-A c A\nc-B c B\n"
 
 
@@ -38,7 +42,7 @@ def spans(data, side):
 )
 def test_a_call_becomes_two_sides_and_is_decoded_once(eend, folder, call, tables):
     source = folder("calls", utt2spk="c-B bob\n", spk2gender="bob m\n", **tables)
-    assert eend("segment", source, "sides")[::2] == (0, "")
+    assert eend(*SEGMENT, source, "sides")[::2] == (0, "")
     assert eend("validate-data", "--need", "speech", "sides")[0] == 0
     sides = read_data_dir(Path("sides"))
     assert sides.sides == {"c-A": Side("c", 1), "c-B": Side("c", 2)}
@@ -55,7 +59,7 @@ def test_a_call_becomes_two_sides_and_is_decoded_once(eend, folder, call, tables
 
 @pytest.mark.parametrize(("min_length_s", "expected"), [(0, sorted(A + B)), (1.5, [A[0], B[0]])])
 def test_short_speech_loses_its_label_but_not_its_sound(eend, folder, call, min_length_s, expected):
-    eend("segment", folder("calls", wav_scp="c call.wav\n"), "sides")
+    eend(*SEGMENT, folder("calls", wav_scp="c call.wav\n"), "sides")
     assert eend("label-calls", "--min-utt-len", min_length_s, "sides", "R")[0] == 0
     data = read_data_dir(Path("R"))
     assert np.allclose([turn[:2] for turn in data.turns["c"]], expected, atol=0.1)
@@ -66,7 +70,7 @@ def test_short_speech_loses_its_label_but_not_its_sound(eend, folder, call, min_
 
 def test_the_users_own_segments_are_kept(eend, folder, call):
     own = {"segments": "u c-A 0.5 2\nv c-B 8 -1\n", "utt2spk": "u spk\nv spk\n"}
-    eend("segment", folder("calls", wav_scp="c call.wav\n", **own), "sides")
+    eend(*SEGMENT, folder("calls", wav_scp="c call.wav\n", **own), "sides")
     assert read_data_dir(Path("sides")).segments == {
         "u": Segment("c-A", 0.5, 2, "spk"),
         "v": Segment("c-B", 8, 9, "spk"),
@@ -77,10 +81,10 @@ def test_the_users_own_segments_are_kept(eend, folder, call):
 
 def test_jobs_give_what_one_run_gives(eend, folder, call):
     source = folder("calls", wav_scp="c call.wav\nd call.wav\n", utt2spk="c-A ann\nd-B bob\n")
-    eend("segment", source, "whole")
+    eend(*SEGMENT, source, "whole")
     assert eend("split-data", source, 5)[1] == "2\n"
     for job in "12":
-        eend("segment", source / "split2" / job, f"part{job}")
+        eend(*SEGMENT, source / "split2" / job, f"part{job}")
     eend("combine-data", "joined", "part1", "part2")
     for table in ("segments", "utt2spk", "reco2dur", "reco2file_and_channel"):
         assert Path("joined", table).read_text() == Path("whole", table).read_text()
@@ -92,7 +96,7 @@ def test_jobs_give_what_one_run_gives(eend, folder, call):
 def test_a_side_that_ends_early_goes_on_as_silence(eend, folder, call):
     write_audio(Path("b.wav"), call[:51234, 1], 8000)
     tables = {"wav_scp": "c-A a.wav\nc-B b.wav\n", "reco2file_and_channel": SIDES}
-    eend("segment", folder("calls", **tables), "sides")
+    eend(*SEGMENT, folder("calls", **tables), "sides")
     found = read_audio(read_data_dir(Path("sides")).audio("c-B"), 8000)
     assert np.array_equal(found, np.pad(call[:51234, 1], (0, len(call) - 51234)))
 
@@ -100,14 +104,14 @@ def test_a_side_that_ends_early_goes_on_as_silence(eend, folder, call):
 @pytest.mark.parametrize(("options", "expected"), [([], 1), (["--skip-bad"], 0)])
 def test_a_bad_call_costs_only_itself(eend, folder, call, options, expected):
     source = folder("calls", wav_scp="bad false |\nc call.wav\n", utt2spk="bad-A ann\n")
-    status, _, said = eend("segment", *options, source, "sides")
+    status, _, said = eend(*SEGMENT, *options, source, "sides")
     assert (status, said.count("\n")) == (expected, 1)
     assert "bad (false |)" in said
     assert read_data_dir(Path("sides")).recordings == ["c-A", "c-B"]
 
 
 def test_a_mono_file_is_one_speaker_and_its_id_stays_inside(eend, folder, call):
-    said = eend("segment", folder("calls", wav_scp="../../x a.wav\n"), "sides")[2]
+    said = eend(*SEGMENT, folder("calls", wav_scp="../../x a.wav\n"), "sides")[2]
     assert "one speaker only" in said
     sides = read_data_dir(Path("sides"))
     assert Path(sides.wavs["../../x"]).parent == Path("sides/audio").absolute()
@@ -137,7 +141,7 @@ def test_a_mono_file_is_one_speaker_and_its_id_stays_inside(eend, folder, call):
     ],
 )
 def test_refusals(eend, folder, call, tables, destination, message):
-    status, _, said = eend("segment", folder("calls", **tables), destination)
+    status, _, said = eend(*SEGMENT, folder("calls", **tables), destination)
     assert status == 1
     assert message in said
     assert not Path("sides/wav.scp").exists()
@@ -147,7 +151,7 @@ def test_stereo_originals_survive_labelling_into_their_own_folder(eend, call):
     write_audio(Path("calls/audio/c.flac"), call, 8000)
     original = Path("calls/audio/c.flac").read_bytes()
     assert eend("make-data", "--no-labels", "calls/audio", "calls")[0] == 0
-    assert eend("segment", "calls", "sides")[0] == 0
+    assert eend(*SEGMENT, "calls", "sides")[0] == 0
     status, _, said = eend("label-calls", "sides", "calls")
     assert status == 1 and "audio/c.flac" in said and said.count("\n") == 1
     assert Path("calls/audio/c.flac").read_bytes() == original
@@ -189,3 +193,16 @@ def test_a_simulation_from_sides_in_one_stereo_file_is_that_from_their_own_files
         assert eend("render", f"sets/{kind}/S1")[0] == 0
         rendered += [soundfile.read(path)[0] for path in Path(f"sets/{kind}/S1").glob("audio/*")]
     assert len(rendered) == 2 and np.allclose(*rendered, atol=1e-4)
+
+
+def test_by_default_the_network_finds_each_sides_speech(eend, folder):
+    samples, rate = soundfile.read(ROOT / "docs/example/call.flac")
+    [turns] = read_rttm(ROOT / "docs/example/call.rttm").values()
+    sides = np.random.default_rng(0).normal(0, samples.std() / 5, (len(samples), 2))
+    for start_s, end_s, speaker in turns:
+        span = slice(round(start_s * rate), round(end_s * rate))
+        sides[span, int(speaker == turns[0].speaker)] += samples[span]
+    write_audio(Path("call.wav"), sides / 2, rate)
+    assert eend("segment", folder("calls", wav_scp="c call.wav\n"), "sides")[0] == 0
+    assert eend("label-calls", "sides", "R")[0] == 0
+    assert score_recording(turns, read_data_dir(Path("R")).turns["c"]).der < 6

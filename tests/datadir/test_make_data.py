@@ -135,7 +135,7 @@ def test_a_file_name_never_becomes_a_command(eend, recordings):
 
 def test_a_speaker_a_channel(eend, folder, talk):
     write_audio(Path("in/c.wav"), talk(9, [(1, 3)], [(2, 5)], [(7, 9)], rate=22050), 22050)
-    assert eend("make-data", "--channels", "in", "out")[0] == 0
+    assert eend("make-data", "--channels", "--detector=level", "in", "out")[0] == 0
     turns = read_data_dir(Path("out")).turns["c"]
     assert [turn.speaker for turn in turns] == ["c-A", "c-B", "c-C"]
     assert np.allclose([turn[:2] for turn in turns], [(1, 3), (2, 5), (7, 9)], atol=0.1)

@@ -22,6 +22,7 @@ TINY = (
     "adaptation.epochs=2 adaptation.average_last=2 adaptation.chunk_s=10"
 )
 SMALL = ["--num-train=6", "--num-valid=2", "--hold-out=0.25", "--librispeech-parts=train-clean-100"]
+SMALL += ["--detector=level"]  # the miniatures' speech is bursts of noise
 ARCHIVES = {
     "musan": "musan.tar.gz",
     "simulated_rirs_8k": "sim_rir_8k.zip",

@@ -44,7 +44,8 @@ for part in "$part1" "$part2"; do
 done
 
 if $trains; then
-  steps/segment.sh "${making[@]}" --skip-bad "$skip_bad" -- "$corpora/telephone" "$data/sides"
+  steps/segment.sh "${making[@]}" --skip-bad "$skip_bad" --detector "$detector" \
+    -- "$corpora/telephone" "$data/sides"
   eend split-data --hold-out "$hold_out" --by-speaker -- "$data/sides" "$data"/{train,valid}_sides
 fi
 

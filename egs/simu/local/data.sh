@@ -43,7 +43,9 @@ prepare speech "$valid_speech" valid_speech
 [[ -z $noise ]] || prepare audio "$noise" noise
 [[ -z $music ]] || prepare audio "$music" music
 [[ -z $rirs ]] || prepare audio "$rirs" rirs
-[[ $train_set != *R[12]* ]] || steps/segment.sh "${making[@]}" -- "$calls" "$data/sides"
+if [[ $train_set == *R[12]* ]]; then
+  steps/segment.sh "${making[@]}" --detector "$detector" -- "$calls" "$data/sides"
+fi
 
 trained_speech=train_speech
 if [[ $train_set == *S0* ]]; then
