@@ -13,7 +13,7 @@ LEFT_OUT = shutil.ignore_patterns(
     "__pycache__", "data", "feats", "exp", "downloads", "steps", "utils"
 )
 _MANUAL = (
-    *("README.md", "CHANGELOG.md", "docs/*.md", "docs/example/*", "eend/bundled/*.md"),
+    *("README.md", "CHANGELOG.md", "docs/*.md", "docs/example/call.*", "eend/bundled/*.md"),
     *("egs/*/*.md", "egs/*/*.png", "egs/simu/conf/*.yaml"),
 )
 

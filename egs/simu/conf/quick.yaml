@@ -17,18 +17,19 @@ spec_augment:
   frequency_masks: 0
   time_masks: 0
 training:
-  epochs: 4
-  batch_size: 16
-  chunk_s: 20
-  optimizer: muon
-  schedule: constant
-  lr: 2e-3
-  warmup_steps: 30
-  average_last: 2
-adaptation:
   epochs: 3
   batch_size: 8
   chunk_s: 20
+  optimizer: muon
+  schedule: linear
+  lr: 4e-3
+  warmup_steps: 30
+  average_last: 2
+adaptation:
+  epochs: 2
+  batch_size: 8
+  chunk_s: 20
+  schedule: linear
   lr: 5e-4
   average_last: 2
 decoding:

@@ -54,7 +54,7 @@ fi
 [[ -z $num_train || -z $train_hours ]] || die "give either --num-train or --train-hours"
 
 if [[ $corpus == synthetic ]]; then
-  : "${num_train:=800}" "${num_valid:=30}" "${num_adapt:=150}" "${num_test:=50}"
+  : "${num_train:=300}" "${num_valid:=30}" "${num_adapt:=80}" "${num_test:=50}"
 elif [[ $train_set == online ]]; then
   : "${num_valid:=100}" "${num_adapt:=1000}" "${num_test:=200}"
 else
