@@ -29,16 +29,17 @@ from eend.inference.clustering import SpeakerCount, attribute, find_speakers
 from eend.inference.decoding import active_frames, runs
 from eend.inference.diarization import Diarization
 from eend.inference.embedding import embed_chunks, no_embeddings
-from eend.inference.segments import SEGMENT_FRAMES, Segments, find_segments
+from eend.inference.segments import Segments, find_segments
 from eend.model.file import Model
 from eend.scoring.assignment import best_pairs
 from eend.turns import Turn
 
 DEFAULT_LATENCY_S = 2.0
 LATENCIES_S = 0.5, 30.0
-_PAST_S = 6.0  # heard before the frames that are decided
-_MOST_SEGMENTS = 150
-_NEW_SPEAKER_S = 0.8  # of speech, before a new voice can have a label
+_PAST_S = 3.5  # heard before the frames that are decided
+_KEPT_FRAMES = 30  # are cut into segments for good at a time; they must lie within _PAST_S
+_MOST_SEGMENTS = 100
+_NEW_SPEAKER_S = 1.5  # of speech, before a new voice can have a label
 _EXPECTING = 3.0  # multiplies the odds needed to merge, while fewer have spoken than were announced
 
 
@@ -60,7 +61,7 @@ class Stream:
         stream_array([0.0], sample_rate, sample_rate)  # refuses a bad rate at once
         self._model, self._device, self._count = model, device, count
         self._mel, self._rate = LogMel(model.features), int(sample_rate)
-        step_s = 0.4 * latency_s
+        step_s = latency_s / 2
         self._step_samples, self._lookahead_s = int(step_s * self._rate), latency_s - step_s
         self._resampler = soxr.ResampleStream(self._rate, model.features.sample_rate, 1)
         self._waiting = np.zeros(0, np.float32)
@@ -132,7 +133,7 @@ class Stream:
         """Who talks in the new frames: (frames, labels given out so far)."""
         # Segments are kept once they are long enough; the later frames are cut again next time.
         first, known = self._segmented - self._first_heard, len(self._past)
-        if new.stop - first >= SEGMENT_FRAMES:
+        if new.stop - first >= _KEPT_FRAMES:
             kept = find_segments(embeddings.part(slice(first, new.stop)))
             self._past = Segments.joined([self._past, kept])
             self._segmented, first = self._first_heard + new.stop, new.stop
@@ -147,9 +148,10 @@ class Stream:
     def _clustering(self) -> ClusteringConfig:
         """Nobody can be found before they have spoken, so the least count only moves the odds."""
         threshold = self._model.clustering.threshold
+        odds = threshold / (1 - threshold)
         if self._num_labels < self._count.least:
-            threshold = _EXPECTING * threshold / (_EXPECTING * threshold + 1 - threshold)
-        return ClusteringConfig(threshold, _NEW_SPEAKER_S)
+            odds *= _EXPECTING
+        return ClusteringConfig(odds / (1 + odds), _NEW_SPEAKER_S)
 
     def _matched(self, past_speakers: np.ndarray, talking: np.ndarray) -> np.ndarray:
         """Each speaker's label: the one that their past segments had, or if they talk a new one."""

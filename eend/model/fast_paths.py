@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
 
 _FEWEST_CONVOLVED_ROWS = 200
-_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -15,7 +15,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     to oneDNN, which uses it.
     """
     is_fp32 = x.is_cpu and x.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    if not (is_fp32 and _HAS_AVX512 and x.shape[:-1].numel() >= _FEWEST_CONVOLVED_ROWS):
+    if not (is_fp32 and HAS_AVX512 and x.shape[:-1].numel() >= _FEWEST_CONVOLVED_ROWS):
         return nn.functional.linear(x, weight, bias)
     image = x.contiguous().view(1, -1, 1, x.shape[-1]).permute(0, 3, 1, 2)
     # The dilation has no effect, but without it one thread would not go to oneDNN.

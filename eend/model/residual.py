@@ -6,7 +6,7 @@ from torch.nn.functional import pad, relu
 
 from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING, num_output_frames
-from eend.model.fast_paths import linear
+from eend.model.fast_paths import HAS_AVX512, linear
 
 _LIFTER_LENGTH, _LIFTER_SCALE = 24, 1 / 6
 
@@ -24,7 +24,7 @@ def liftered_dct(num_bins: int) -> Tensor:
 
 
 class TimeConvolution(nn.Conv2d):
-    """Over (batch, time, channels), in whichever form is faster for training and for inference."""
+    """Over (batch, time, channels), as a convolution or a product, whichever is faster."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> None:
         padding = 0 if kernel == stride else kernel // 2
@@ -32,7 +32,7 @@ class TimeConvolution(nn.Conv2d):
 
     def forward(self, x: Tensor) -> Tensor:
         kernel, stride, margin = self.kernel_size[0], self.stride[0], int(self.padding[0])
-        if kernel > 1 and not torch.is_grad_enabled():
+        if kernel > 1 and not torch.is_grad_enabled() and (HAS_AVX512 or not x.is_cpu):
             image = x[:, :, None].permute(0, 3, 1, 2)
             return super().forward(image).permute(0, 2, 3, 1)[:, :, 0]
         if kernel == stride:

@@ -33,7 +33,7 @@ def random(*shape, device):
 
 @pytest.mark.parametrize("transposed", [False, True])
 def test_a_linear_layer_as_a_convolution(transposed, monkeypatch):
-    monkeypatch.setattr(fast_paths, "_HAS_AVX512", True)
+    monkeypatch.setattr(fast_paths, "HAS_AVX512", True)
     layer, x = fast_paths.Linear(12, 7), torch.randn(3, 90, 12, requires_grad=True)
     given = x.mT.contiguous().mT if transposed else x
     plain = functional.linear(given.double(), layer.weight.double(), layer.bias.double())
