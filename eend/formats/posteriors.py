@@ -20,7 +20,7 @@ class Embeddings(NamedTuple):
 
     ``talking`` (frames, 2) has the chances that at least one, and at least two, speakers talk.
     ``local`` and ``pooled`` are (frames, size); see ``eend.model.embedding``. ``spectrum``
-    (frames, bins) is the log-mel spectrum that the network heard, with its level taken out.
+    (frames, bins) is the log-mel spectrum, with its level taken out.
     """
 
     talking: np.ndarray

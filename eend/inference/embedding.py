@@ -6,16 +6,14 @@ from itertools import groupby, islice
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
 from eend.features.mel import has_signal
 from eend.formats.posteriors import Embeddings
-from eend.frames import SUBSAMPLING
 from eend.inference.chunks import FEWEST_FRAMES, chunks
 from eend.model.embedding import NUM_COUNTS, split_outputs
 from eend.model.file import Model
 from eend.model.hardware import autocast
-from eend.model.normalization import normalize
+from eend.model.normalization import output_frame_spectra
 
 _CONTEXT_OUTPUT_FRAMES = 10
 _CHUNKS_AT_ONCE = {"cpu": 4, "cuda": 64}
@@ -31,8 +29,7 @@ def embed_chunks(model: Model, device: torch.device, batch: Sequence[Tensor]) ->
         len(batch[0]) >= FEWEST_FRAMES
     )
     talking = logits.softmax(-1)[..., 1:].flip(-1).cumsum(-1).flip(-1) * audible[..., None]
-    levelled = normalize(frames, None, "level")[:, None]
-    spectrum = avg_pool2d(levelled, (SUBSAMPLING, 1), ceil_mode=True)[:, 0]
+    spectrum = output_frame_spectra(frames)
     arrays = (t.cpu().numpy() for t in (talking, local.half(), pooled.half(), spectrum.half()))
     return [Embeddings(*parts) for parts in zip(*arrays, strict=True)]
 

@@ -1,8 +1,10 @@
 """Take the level and the channel out of log-mel features, one chunk at a time."""
 
+import math
+
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool1d, interpolate, pad
+from torch.nn.functional import avg_pool1d, avg_pool2d, interpolate, pad, softplus
 
 from eend.frames import SUBSAMPLING
 
@@ -10,6 +12,7 @@ _BIN_FLOOR = 1e-3  # an empty band is raised by at most 30 dB against the others
 _FRAME_FLOOR = 1e-5  # digital silence looks like sound 50 dB below the mean
 _SILENT_POWER = 1e-9  # and what is nothing but silence is not raised to speech level
 _LEVEL_OUTPUT_FRAMES = 31  # the level is measured over about three seconds
+_SPECTRUM_FLOOR = 1e-4  # what is 40 dB below the level is the line's noise, not the voice
 _MOST_GAIN = 1e-3  # what is 30 dB below the chunk's mean level is left faint
 
 
@@ -34,6 +37,17 @@ def _local_level(power: Tensor, valid: Tensor | None) -> Tensor:
     return smooth.mT[:, : power.shape[1]] + floor
 
 
+def _levelled(features: Tensor, valid: Tensor | None) -> Tensor:
+    power = features.exp()
+    return power.div_(_local_level(power, valid)).add_(_FRAME_FLOOR / 10).log_()
+
+
+def output_frame_spectra(features: Tensor) -> Tensor:
+    """(batch, output frames, bins): the mean log-mel, over its floor, without the running level."""
+    means = avg_pool2d(_levelled(features, None)[:, None], (SUBSAMPLING, 1), ceil_mode=True)[:, 0]
+    return softplus(means - math.log(_SPECTRUM_FLOOR))
+
+
 def normalize(features: Tensor, valid: Tensor | None, kind: str) -> Tensor:
     """``features``: (batch, frames, bins). ``valid``: (batch, frames, 1); padding becomes 0.
 
@@ -42,8 +56,7 @@ def normalize(features: Tensor, valid: Tensor | None, kind: str) -> Tensor:
     divides all bins by one running level, and so keeps the spectrum that tells voices apart.
     """
     if kind == "level":
-        power = features.exp()
-        x = power.div_(_local_level(power, valid)).add_(_FRAME_FLOOR / 10).log_().add_(5).mul_(0.3)
+        x = _levelled(features, valid).add_(5).mul_(0.3)
     elif kind == "log_mean":
         x = features - _mean_over_time(features, valid)
     else:

@@ -2,10 +2,11 @@
 
 import pytest
 import torch
+from scipy.fft import dct
 from torch.nn import functional
 
 from eend.config import ModelConfig
-from eend.model import encoder, fast_paths
+from eend.model import encoder, fast_paths, residual
 from eend.model.encoder import Dropout
 from eend.model.fast_paths import depthwise_over_time
 from eend.model.hardware import autocast
@@ -128,3 +129,25 @@ def test_bf16_follows_fp32(device):
         results.append((logits.flatten(), torch.cat([g.flatten() for g in gradients])))
     for exact, rounded in zip(*results, strict=True):
         assert 0 < (exact - rounded).norm() / exact.norm() < 0.1
+
+
+@pytest.mark.parametrize("has_avx512", [False, True])
+@pytest.mark.parametrize(("kernel", "stride"), [(1, 1), (3, 1), (2, 2), (5, 5)])
+def test_a_convolution_over_time(kernel, stride, has_avx512, monkeypatch):
+    monkeypatch.setattr(residual, "HAS_AVX512", has_avx512)
+    layer, x = (
+        residual.TimeConvolution(6, 4, kernel, stride).double(),
+        random(3, 20, 6, device="cpu"),
+    )
+    plain = functional.conv1d(x.mT, layer.weight[..., 0], layer.bias, stride, int(kernel == 3)).mT
+    assert_same(layer(x), plain, [x, layer.weight])
+    with torch.no_grad():
+        torch.testing.assert_close(layer(x), plain)
+
+
+def test_the_cepstra_are_scaled_coefficients_of_the_dct():
+    spectrum = torch.randn(40)
+    ratios = (residual.liftered_dct(40) @ spectrum) / torch.tensor(dct(spectrum.numpy()))
+    torch.testing.assert_close(
+        ratios / ratios[0], torch.arange(1.0, 41).clamp(max=24), rtol=1e-2, atol=0
+    )
