@@ -1,6 +1,7 @@
 """DER beside Senko's on the same audio, with the number of speakers not given."""
 
 import hashlib
+import shutil
 from pathlib import Path
 
 from eend.datadir.directory import read_data_dir
@@ -39,6 +40,7 @@ def _fill_senko_cache(bench, sources, cache):
     if missing:
         command = [peer_program("python"), "-m", "benchmarks.peers.senko_rttms", inbox, cache]
         run(*command, threads=bench.options.threads)
+        shutil.rmtree(inbox)
 
 
 def senko_rttms(bench, folders):
