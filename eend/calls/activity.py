@@ -32,6 +32,7 @@ _SILENCE_DB = -90.0
 _FLOOR_FRAMES = 1000
 _START_OVER_FLOOR_DB, _HOLD_OVER_FLOOR_DB = 15.0, 8.0
 _START_UNDER_SPEECH_DB, _HOLD_UNDER_SPEECH_DB = 18.0, 35.0
+_FOUND_HOLD_UNDER_SPEECH_DB = 45.0
 _MIN_LOUD_FRAMES = 5
 _MAX_ECHO_DELAY_FRAMES = 80
 _LOUDEST_ECHO_DB = -3.0
@@ -48,7 +49,7 @@ def detect_speech(
 ) -> tuple[list[list[Interval]], float]:
     """Each channel's speech and the length in seconds, from blocks of frames x channels.
 
-    ``find_speech`` takes the place of the level detector.
+    ``find_speech`` takes the place of the noise floor in saying where speech may be.
     """
     hop = round(rate * FRAME_S)
     found: list[list[Interval]] = []
@@ -61,13 +62,12 @@ def detect_speech(
     floors = np.array([_noise_floor(level) for level in levels])
     speech = []
     for channel, echo in enumerate(_echoes(source, levels, floors)):
-        level = levels[channel]
-        if find_speech:
-            starts = holds = _frames_inside(found[channel], len(level), frame_s)
-        else:
-            starts, holds = _loud_frames(level, floors[channel], echo)
-        frames = _without_echo(starts, holds, level, echo)
-        speech.append(_intervals(frames, frame_s, duration_s, 0.0 if find_speech else PADDING_S))
+        level, floor, depth_db = levels[channel], floors[channel], _HOLD_UNDER_SPEECH_DB
+        if find_speech:  # noise is then no obstacle inside its speech, and nothing counts outside
+            floor = np.where(_frames_inside(found[channel], len(level), frame_s), -np.inf, np.inf)
+            depth_db = _FOUND_HOLD_UNDER_SPEECH_DB
+        frames = _without_echo(*_loud_frames(level, floor, echo, depth_db), level, echo)
+        speech.append(_intervals(frames, frame_s, duration_s))
     return speech, duration_s
 
 
@@ -172,14 +172,14 @@ def _frames_inside(intervals: Iterable[Interval], num_frames: int, frame_s: floa
 
 
 def _loud_frames(
-    level: np.ndarray, floor: np.ndarray, echo: np.ndarray
+    level: np.ndarray, floor: np.ndarray, echo: np.ndarray, depth_db: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The level detector: the frames loud enough to start speech, and those that can hold it."""
+    """The frames loud enough to start speech, and those that can hold it."""
     starts = level > np.maximum(floor + _START_OVER_FLOOR_DB, echo + _START_OVER_ECHO_DB)
     if not starts.any():
         return starts, starts
     speech_db = np.percentile(level[starts], 90)
-    holds = level > np.maximum(floor + _HOLD_OVER_FLOOR_DB, speech_db - _HOLD_UNDER_SPEECH_DB)
+    holds = level > np.maximum(floor + _HOLD_OVER_FLOOR_DB, speech_db - depth_db)
     return starts & (level > speech_db - _START_UNDER_SPEECH_DB), holds
 
 
@@ -192,13 +192,11 @@ def _without_echo(
     return np.isin(runs, np.flatnonzero(np.bincount(loud_runs) >= _MIN_LOUD_FRAMES))
 
 
-def _intervals(
-    speech: np.ndarray, frame_s: float, duration_s: float, padding_s: float
-) -> list[Interval]:
+def _intervals(speech: np.ndarray, frame_s: float, duration_s: float) -> list[Interval]:
     edges = np.flatnonzero(np.diff(speech, prepend=False, append=False)) * frame_s
     joined = merge_intervals(map(tuple, edges.reshape(-1, 2).tolist()), MAX_PAUSE_S)
     return [
-        (round(max(start_s - padding_s, 0.0), 3), round(min(end_s + padding_s, duration_s), 3))
+        (round(max(start_s - PADDING_S, 0.0), 3), round(min(end_s + PADDING_S, duration_s), 3))
         for start_s, end_s in joined
         if end_s - start_s >= MIN_SPEECH_S
     ]
