@@ -9,6 +9,7 @@ import kaldiio
 import numpy as np
 import pytest
 
+from eend import Diarizer
 from eend.formats.plan import read_plan
 from eend.formats.posteriors import read_posteriors
 from eend.formats.rttm import read_rttm
@@ -98,3 +99,11 @@ def test_its_folders_may_be_written_again(eend):
     assert eend("infer", "model.safetensors", "set", "test/posteriors")[0] == 0
     assert eend("decode", "model.safetensors", "test/posteriors", "test/rttm")[0] == 0
     assert not list(Path().rglob(".backup"))
+
+
+def test_an_affinity_model_gives_the_released_posteriors():
+    folder = ROOT / "tests/outputs/release-0.1"
+    diarizer = Diarizer(folder / "affinity.safetensors", device="cpu")
+    found = diarizer.posteriors(ROOT / "docs/example/call.flac").activity
+    # In bf16, a frame on the border between the two speakers may change sides.
+    assert np.abs(found - read_posteriors(folder / "affinity.h5").activity).mean() < 0.02
