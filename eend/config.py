@@ -155,7 +155,7 @@ class ClusteringConfig:
     """How a model with the embedding output decides who is who."""
 
     threshold: float = _within(0.5, 0.01, 0.99)
-    min_speaker_s: float = _within(3.0, 0, 600)
+    min_speaker_s: float = _within(2.5, 0, 600)
 
 
 @dataclass(frozen=True)

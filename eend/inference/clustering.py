@@ -25,8 +25,10 @@ _FRAMES_AT_ONCE = 4096
 _EMBEDDING_SCALE = 0.8  # of unit embeddings, beside whitened spectra
 _FIRST_CLUSTERS, _MOST_FIRST_CLUSTERS = 2.0, 150  # the former times the root of the segments
 _PRIOR_SPREAD, _PRIOR_S = 0.2, 3.0  # of one speaker's embeddings; the prior counts as this much
+_LEAST_SPREAD = 0.3  # a tighter cluster holds the same words again, not a steadier voice
+_TELLING_SEGMENT_S = 0.95  # shorter ones, such as "yes" or a laugh, show no new speaker
 # A logistic regression on simulated conversations gave these, in the order of ``_evidence``.
-_EVIDENCE_WEIGHTS, _BIAS = np.array([-10.0, -2.1, 1.0], np.float32), 4.4
+_EVIDENCE_WEIGHTS, _BIAS = np.array([-9.8, -1.85, 1.5], np.float32), 6.2
 _MOST_SPECTRAL_DISTANCE = 0.5  # a line may change under one speaker, so more says no more
 _SMOOTHING_FRAMES = 15
 _FRAME_DECAY, _PAUSE_DECAY, _CHANGE_DECAY = 0.12, 0.5, 12.0
@@ -109,11 +111,12 @@ def _evidence(clusters: _Clusters, embedding_size: int) -> np.ndarray:
     embeddings, spectra = np.split(clusters.centroids(), [embedding_size], 1)
     across = embeddings @ embeddings.T / _EMBEDDING_SCALE**2
     spread = seconds * (1 - across.diagonal()) + _PRIOR_S * _PRIOR_SPREAD
-    within = np.sqrt(np.maximum(1 - spread / (seconds - squares / seconds + _PRIOR_S), 0.05))
+    spread /= seconds - squares / seconds + _PRIOR_S
+    within = np.sqrt(1 - spread.clip(_LEAST_SPREAD, 0.95))
     measures = (
         np.sqrt(np.maximum(1 - across / (within[:, None] * within), 0) + 0.02),
         np.log(np.minimum(_squared_distances(spectra, spectra), _MOST_SPECTRAL_DISTANCE) + 0.05),
-        np.log(1 / seconds[:, None] + 1 / seconds + 0.03),
+        np.log(1 / seconds[:, None] + 1 / seconds + 0.07),
     )
     return np.stack(measures, -1)
 
@@ -170,8 +173,10 @@ class _Recording:
     def without_brief(self, labels: np.ndarray, least_s: float) -> np.ndarray:
         """The segments of clusters with too little speech go to the nearest of the others."""
         clusters = self.segments.grouped(labels)
-        size = max((clusters.seconds >= least_s).sum(), self.count.least)
-        kept = np.argsort(-clusters.seconds, kind="stable")[:size]
+        seconds = self.segments.seconds
+        telling_s = np.bincount(labels, seconds * (seconds > _TELLING_SEGMENT_S))
+        size = max((telling_s >= least_s).sum(), self.count.least)
+        kept = np.lexsort([-clusters.seconds, -telling_s])[:size]
         nearest = kept[self._nearest(clusters.centroids()[kept])]
         return _renumbered(np.where(np.isin(labels, kept), labels, nearest))
 

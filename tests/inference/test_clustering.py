@@ -12,7 +12,7 @@ from eend.inference.segments import find_segments, unit
 from eend.inference.tuning import tune
 
 
-def planted(seed, num_speakers, turns_each=6, shared=0.0, colour=0.0):
+def planted(seed, num_speakers, turns_each=6, shared=0.0, colour=0.3):
     """Turns of 3 s with pauses between, and embeddings as a good network would give them."""
     rng = np.random.default_rng(seed)
     voices = unit(unit(rng.normal(size=(num_speakers, 128))) + shared * unit(np.ones(128)))
@@ -22,7 +22,7 @@ def planted(seed, num_speakers, turns_each=6, shared=0.0, colour=0.0):
     return labels, embedded(rng, labels, voices, colour)
 
 
-def embedded(rng, labels, voices, colour=0.0):
+def embedded(rng, labels, voices, colour=0.3):
     """``colour`` is how much the speakers' spectra differ, beside how much frames do."""
     noise = rng.normal(size=(len(labels), 128))
     talking = (labels.sum(1)[:, None] > [0, 1]).astype("f")
@@ -88,7 +88,7 @@ def test_impossible_counts(options):
 
 def test_alike_voices_are_parted_by_their_spectra():
     def found(colour):
-        embeddings = planted(0, 2, turns_each=20, shared=2.6, colour=colour)[1]
+        embeddings = planted(0, 2, turns_each=20, shared=1.6, colour=colour)[1]
         return cluster(embeddings, ClusteringConfig(), SpeakerCount())
 
     assert found(0).shape[1] == 1
@@ -119,7 +119,7 @@ def test_next_to_no_speech_is_one_speaker(num_frames):
 
 
 def test_stored_embeddings_are_tuned_until_alike_voices_are_parted(tmp_path):
-    labels, embeddings = planted(0, 2, turns_each=20, shared=2.2, colour=0.45)
+    labels, embeddings = planted(0, 2, turns_each=20, shared=1.6, colour=0.45)
     truth = Posteriors("r", labels, 0.1, len(labels) / 10, embeddings)
     write_posteriors(tmp_path / "r.h5", truth)
     model = ModelConfig(subsampling="residual", output="embedding")

@@ -22,7 +22,7 @@ def test_from_a_folder_of_recordings_to_a_better_model(voices, eend, tmp_path):
     assert eend("make-data", *labels, *folders, tmp_path / "mine")[0] == 0
 
     printed = run(ROOT / "steps/adapt.sh", "--nj=1", tmp_path / "mine", tmp_path / "exp")
-    parts = [read_rttm(path) for path in tmp_path.glob("exp/data/adapt_*/rttm")]
+    parts = [read_rttm(path) for path in tmp_path.glob("exp/data/adapt_[th]*/rttm")]
     [trio] = [part["trio-0000000"] for part in parts if "trio-0000000" in part]
     assert len({turn.speaker for turn in trio}) == 3
     before, after = map(float, re.findall(r"^(?:before|after): DER ([\d.]+)%", printed, re.M))

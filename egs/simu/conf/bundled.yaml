@@ -23,7 +23,7 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 30
+  epochs: 28
   batch_size: 40
   chunk_s: 8
   optimizer: muon
