@@ -157,18 +157,18 @@ class _Recording:
         return moved if moved.max() >= min(self.count.least - 1, labels.max()) else labels
 
     def merged(self, labels: np.ndarray, threshold: float) -> np.ndarray:
-        """With up to a quarter fewer clusters."""
-        clusters = self.segments.grouped(labels)
-        first_size, least_log_odds = len(clusters.seconds), np.log(threshold / (1 - threshold))
-        for size in range(first_size, max(first_size * 3 // 4, self.count.least), -1):
-            log_odds = _evidence(clusters, self.embedding_size) @ _EVIDENCE_WEIGHTS + _BIAS
-            np.fill_diagonal(log_odds, -np.inf)
-            kept, gone = divmod(int(log_odds.argmax()), size)
-            if log_odds[kept, gone] < least_log_odds and size <= self.count.most:
+        """With up to a quarter fewer clusters. Each takes part in one merge at most."""
+        size, least_log_odds = labels.max() + 1, np.log(threshold / (1 - threshold))
+        evidence = _evidence(self.segments.grouped(labels), self.embedding_size)
+        log_odds, groups = evidence @ _EVIDENCE_WEIGHTS + _BIAS, np.arange(size)
+        np.fill_diagonal(log_odds, -np.inf)
+        for done in range(size - max(size * 3 // 4, self.count.least)):
+            pair = kept, gone = divmod(int(log_odds.argmax()), size)
+            if log_odds[pair] < least_log_odds and (done or size <= self.count.most):
                 break
-            groups = _renumbered(np.where(np.arange(size) == gone, kept, np.arange(size)))
-            clusters, labels = clusters.grouped(groups), groups[labels]
-        return labels
+            groups[gone] = kept
+            log_odds[[kept, gone]] = log_odds[:, [kept, gone]] = -np.inf
+        return _renumbered(groups)[labels]
 
     def without_brief(self, labels: np.ndarray, least_s: float) -> np.ndarray:
         """The segments of clusters with too little speech go to the nearest of the others."""
