@@ -16,7 +16,7 @@ from eend.model.hardware import autocast
 from eend.model.normalization import output_frame_spectra
 
 _CONTEXT_OUTPUT_FRAMES = 10
-_CHUNKS_AT_ONCE = {"cpu": 4, "cuda": 64}
+_CHUNKS_AT_ONCE = {"cpu": 8, "cuda": 64}
 
 
 @torch.inference_mode()
