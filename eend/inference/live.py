@@ -141,7 +141,7 @@ class Stream:
         speakers = find_speakers(segments, self._clustering(), SpeakerCount(1, self._count.most))
         activity = attribute(embeddings, speakers)
         active = active_frames(activity, self._model.decoding, self._mel.clock.output_frame_s)[new]
-        labels = self._matched(speakers.labels[:known], active.any(0))
+        labels = self._matched(speakers.labels[:known], active.sum(0) > 0)
         self._remember(speakers.labels[: len(self._past)], labels)
         return active @ (labels[:, None] == np.arange(self._num_labels))
 
@@ -161,7 +161,7 @@ class Stream:
         labels = np.full(len(talking), -1)
         for speaker, label in best_pairs(shared_s[:, :-1].tolist()):
             labels[speaker] = label
-        for speaker in np.flatnonzero(talking & (labels < 0)):
+        for speaker in np.flatnonzero(talking & (labels < 0)).tolist():
             labels[speaker] = self._num_labels
             self._num_labels += 1
         return labels
