@@ -55,6 +55,7 @@ setup(
         "soxr>=0.5,<2",
         "av>=14,<20",
         "charset-normalizer>=3.3,<4",
+        "threadpoolctl>=3.2,<4",
         "tqdm>=4.66,<5",
         "PyYAML>=6,<7",
         "safetensors>=0.4.3,<1",

@@ -5,6 +5,8 @@ from pathlib import Path
 from eend.config import FeatureConfig
 from eend.features.extraction import extract
 from eend.formats.plan import PLAN, read_plan
+from eend.outputs.kinds import FEATURES
+from eend.outputs.owner import claim
 
 from ..worker import arguments, serve
 
@@ -13,7 +15,8 @@ def main(source, dest):
     audio_s = sum(mixture.duration_s for mixture in read_plan(Path(source, PLAN)))
 
     def work(step=1):
-        extract(Path(source), Path(dest), slice(0, None, step), FeatureConfig(), compress=False)
+        with claim(Path(dest), FEATURES) as folder:
+            extract(Path(source), folder, slice(0, None, step), FeatureConfig(), compress=False)
         return audio_s
 
     serve(work, lambda: work(step=10))

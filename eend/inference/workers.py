@@ -12,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from eend.datadir.recordings import Recording
@@ -75,6 +76,7 @@ def _use_one_thread() -> None:
 def _start_process(work: Callable[[int], Any]) -> None:
     global _forked_work
     _forked_work = work
+    threadpool_limits(1, "blas")  # numpy's idle threads would spin on the other workers' cores
     _use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports an interruption
     threading.Thread(target=_end_with_parent, daemon=True).start()

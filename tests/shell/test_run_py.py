@@ -95,7 +95,8 @@ def test_no_more_run_at_once_than_the_cores_allow(run, tmp_path, options, most):
         (["JOB=1"], {}, ""),
         (["--num-threads=1", "JOB=1"], {"OMP_NUM_THREADS": "9"}, "1 1"),
         ([f"JOB=1:{CORES}"], {}, "1 1" if CORES > 1 else ""),
-        ([f"JOB=1:{CORES}"], {"OMP_NUM_THREADS": "9"}, "9"),
+        ([f"JOB=1:{CORES}"], {"OMP_NUM_THREADS": "9"}, "1 1" if CORES > 1 else "9"),
+        (["JOB=1"], {"OMP_NUM_THREADS": "9"}, "9"),
     ],
 )
 def test_threads(run, tmp_path, options, variables, expected):

@@ -14,10 +14,13 @@ _CANNOT_START = 127
 
 
 def thread_limits(asked: int, share: int) -> dict[str, str]:
-    """The environment for ``asked`` threads; if none were, for ``share`` unless already set."""
-    if not asked and (not share or any(name in os.environ for name in _THREAD_VARIABLES)):
-        return {}
-    return dict.fromkeys(_THREAD_VARIABLES, str(asked or share))
+    """The environment for ``asked`` threads; if none were, for ``share`` or the user's fewer.
+
+    More threads than cores wait for each other, which can make a job twenty times slower.
+    """
+    limits = [os.environ.get(name, "") for name in _THREAD_VARIABLES]
+    threads = asked or min([share, *(int(n) or share for n in limits if n.isdecimal())])
+    return dict.fromkeys(_THREAD_VARIABLES, str(threads)) if threads else {}
 
 
 def _handles(pid: int, number: int) -> bool:
