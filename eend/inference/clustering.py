@@ -26,9 +26,12 @@ _EMBEDDING_SCALE = 0.8  # of unit embeddings, beside whitened spectra
 _FIRST_CLUSTERS, _MOST_FIRST_CLUSTERS = 2.0, 150  # the former times the root of the segments
 _PRIOR_SPREAD, _PRIOR_S = 0.2, 3.0  # of one speaker's embeddings; the prior counts as this much
 _LEAST_SPREAD = 0.3  # a tighter cluster holds the same words again, not a steadier voice
+_COPY_DISTANCE, _MOST_COMPARED = 0.045, 2000  # the former for segments of 2 s
 _TELLING_SEGMENT_S = 0.95  # shorter ones, such as "yes" or a laugh, show no new speaker
-# A logistic regression on simulated conversations gave these, in the order of ``_evidence``.
-_EVIDENCE_WEIGHTS, _BIAS = np.array([-9.8, -1.85, 1.5], np.float32), 6.2
+# In the order of ``_evidence``. They lie within the flat optimum of a logistic regression on
+# simulated conversations, with the spectra and the joins weighted up, since real turns are longer
+# and real lines differ more.
+_EVIDENCE_WEIGHTS, _BIAS = np.array([-9.8, -1.85, 1.5, 0.6], np.float32), 6.35
 _MOST_SPECTRAL_DISTANCE = 0.5  # a line may change under one speaker, so more says no more
 _SMOOTHING_FRAMES = 15
 _FRAME_DECAY, _PAUSE_DECAY, _CHANGE_DECAY = 0.12, 0.5, 12.0
@@ -78,6 +81,21 @@ def _spectral_costs(products: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return np.minimum(costs - costs.min(1, keepdims=True), _MOST_SPECTRAL_DISTANCE / 2)
 
 
+def _count_copies(spectra: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """How often each segment is heard, as a recorded message or a jingle is; at least once.
+
+    A copy adds no evidence. Counted in full, any odd sound that recurs would pass for a speaker.
+    In a long recording the count is estimated from a sample.
+    """
+    sample = np.random.default_rng(0).permutation(len(seconds))[:_MOST_COMPARED]
+    others = np.zeros(len(seconds), np.float32)
+    for rows in np.array_split(np.arange(len(seconds)), -(-len(seconds) // _MOST_COMPARED) * 2):
+        limits = _COPY_DISTANCE * (1 / seconds[rows, None] + 1 / seconds[sample])
+        is_copy = _squared_distances(spectra[rows], spectra[sample]) < limits
+        others[rows] = (is_copy & (rows[:, None] != sample)).sum(1)
+    return 1 + others * (len(seconds) / len(sample))
+
+
 def _renumbered(labels: np.ndarray) -> np.ndarray:
     return (np.bincount(labels) > 0).cumsum()[labels] - 1
 
@@ -99,13 +117,15 @@ class _Clusters(NamedTuple):
         return self.points / self.seconds[:, None]
 
 
-def _evidence(clusters: _Clusters, embedding_size: int) -> np.ndarray:
-    """(clusters, clusters, 3): the measures that say whether a pair is one speaker.
+def _evidence(clusters: _Clusters, joins: np.ndarray, embedding_size: int) -> np.ndarray:
+    """(clusters, clusters, 4): the measures that say whether a pair is one speaker.
 
     1. How much less alike their embeddings are across the two than within each. This ratio varies
        far less with the room and the line than a distance does.
     2. How far apart their spectra are.
     3. How little speech they have, since small clusters lie apart by chance.
+    4. How often one runs on into the other without a pause, beside what chance would give. Two
+       speakers seldom do. ``joins`` counts that for each pair, and twice within a cluster.
     """
     _, seconds, squares = clusters
     embeddings, spectra = np.split(clusters.centroids(), [embedding_size], 1)
@@ -113,10 +133,13 @@ def _evidence(clusters: _Clusters, embedding_size: int) -> np.ndarray:
     spread = seconds * (1 - across.diagonal()) + _PRIOR_S * _PRIOR_SPREAD
     spread /= seconds - squares / seconds + _PRIOR_S
     within = np.sqrt(1 - spread.clip(_LEAST_SPREAD, 0.95))
+    ends = joins.diagonal()[:, None] + joins
+    by_chance = ends * ends.T / (ends + ends.T + 1e-6)
     measures = (
         np.sqrt(np.maximum(1 - across / (within[:, None] * within), 0) + 0.02),
         np.log(np.minimum(_squared_distances(spectra, spectra), _MOST_SPECTRAL_DISTANCE) + 0.05),
         np.log(1 / seconds[:, None] + 1 / seconds + 0.07),
+        np.log((joins + 0.6) / (0.4 * by_chance + 0.6)).clip(-1.5, 1.5),
     )
     return np.stack(measures, -1)
 
@@ -130,15 +153,19 @@ class _Recording:
         self.embeddings = _EMBEDDING_SCALE * segments.embeddings
         self.spectra = segments.spectra @ self.whitening
         points = np.hstack([self.embeddings, self.spectra])
-        self.segments = _Clusters(points * seconds[:, None], seconds, seconds**2)
+        weights = seconds / _count_copies(self.spectra, seconds)
+        self.segments = _Clusters(points * weights[:, None], weights, weights * seconds)
+        self.lengths_s = seconds
+        runs_on = segments.spans[1:, 0] == segments.spans[:-1, 1]
+        self.joins = runs_on * np.minimum(weights[1:], weights[:-1]).clip(max=1)  # with the next
 
     def first_labels(self) -> np.ndarray:
         """Each seed is the segment that is longest and least like the seeds before it."""
-        seconds = self.segments.seconds
+        seconds, distinct = self.lengths_s, (self.segments.seconds / self.lengths_s).sum()
         # Between single segments, angles around the recording's mean are steadier than distances.
         centred = self.spectra - np.average(self.spectra, 0, seconds)
         directions = unit(np.hstack([self.embeddings, unit(centred)]))
-        size = min(round(_FIRST_CLUSTERS * len(seconds) ** 0.5) + 2, _MOST_FIRST_CLUSTERS)
+        size = min(round(_FIRST_CLUSTERS * distinct**0.5) + 2, _MOST_FIRST_CLUSTERS)
         labels, distances = np.zeros(len(seconds), int), np.full(len(seconds), 3.0)
         for label in range(min(max(size, 2 * self.count.least), len(seconds))):
             to_seed = 1 - directions @ directions[(distances * seconds).argmax()]
@@ -159,7 +186,8 @@ class _Recording:
     def merged(self, labels: np.ndarray, threshold: float) -> np.ndarray:
         """With up to a quarter fewer clusters. Each takes part in one merge at most."""
         size, least_log_odds = labels.max() + 1, np.log(threshold / (1 - threshold))
-        evidence = _evidence(self.segments.grouped(labels), self.embedding_size)
+        joins = np.bincount(labels[:-1] * size + labels[1:], self.joins, size**2).reshape(size, -1)
+        evidence = _evidence(self.segments.grouped(labels), joins + joins.T, self.embedding_size)
         log_odds, groups = evidence @ _EVIDENCE_WEIGHTS + _BIAS, np.arange(size)
         np.fill_diagonal(log_odds, -np.inf)
         for done in range(size - max(size * 3 // 4, self.count.least)):
@@ -173,8 +201,8 @@ class _Recording:
     def without_brief(self, labels: np.ndarray, least_s: float) -> np.ndarray:
         """The segments of clusters with too little speech go to the nearest of the others."""
         clusters = self.segments.grouped(labels)
-        seconds = self.segments.seconds
-        telling_s = np.bincount(labels, seconds * (seconds > _TELLING_SEGMENT_S))
+        is_telling = self.lengths_s > _TELLING_SEGMENT_S
+        telling_s = np.bincount(labels, self.segments.seconds * is_telling)
         size = max((telling_s >= least_s).sum(), self.count.least)
         kept = np.lexsort([-clusters.seconds, -telling_s])[:size]
         nearest = kept[self._nearest(clusters.centroids()[kept])]

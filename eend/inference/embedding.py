@@ -41,11 +41,14 @@ def no_embeddings(model: Model) -> Embeddings:
 
 
 def embed_recording(model: Model, device: torch.device, blocks: Iterable[Tensor]) -> Embeddings:
-    kept = [no_embeddings(model)]
+    fields = [[array] for array in no_embeddings(model)]
     chunk_frames = model.features.clock.chunk_frames(model.decoding.chunk_s)
     cut = chunks(blocks, chunk_frames, _CONTEXT_OUTPUT_FRAMES)
     for _, alike in groupby(cut, lambda chunk: len(chunk[0])):
         while batch := list(islice(alike, _CHUNKS_AT_ONCE[device.type])):
             found = embed_chunks(model, device, [frames for frames, _ in batch])
-            kept += [one.part(new) for one, (_, new) in zip(found, batch, strict=True)]
-    return Embeddings(*map(np.concatenate, zip(*kept, strict=True)))
+            for one, (_, new) in zip(found, batch, strict=True):
+                for parts, array in zip(fields, one, strict=True):
+                    parts.append(array[new].copy())
+    # One field at a time, so that a long recording is never held twice.
+    return Embeddings(*(np.concatenate(fields.pop(0)) for _ in Embeddings._fields))

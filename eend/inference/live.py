@@ -134,10 +134,11 @@ class Stream:
         # Segments are kept once they are long enough; the later frames are cut again next time.
         first, known = self._segmented - self._first_heard, len(self._past)
         if new.stop - first >= _KEPT_FRAMES:
-            kept = find_segments(embeddings.part(slice(first, new.stop)))
+            kept = find_segments(embeddings.part(slice(first, new.stop)), self._segmented)
             self._past = Segments.joined([self._past, kept])
             self._segmented, first = self._first_heard + new.stop, new.stop
-        segments = Segments.joined([self._past, find_segments(embeddings.part(slice(first, None)))])
+        latest = find_segments(embeddings.part(slice(first, None)), self._segmented)
+        segments = Segments.joined([self._past, latest])
         speakers = find_speakers(segments, self._clustering(), SpeakerCount(1, self._count.most))
         activity = attribute(embeddings, speakers)
         active = active_frames(activity, self._model.decoding, self._mel.clock.output_frame_s)[new]

@@ -128,3 +128,24 @@ def test_stored_embeddings_are_tuned_until_alike_voices_are_parted(tmp_path):
     best, der, untuned_der = tune([read_posteriors(tmp_path / "r.h5")], reference, {}, config, 0)
     assert best.clustering.threshold > 0.05
     assert der == 0 < 40 < untuned_der
+
+
+def test_a_recording_played_many_times_keeps_its_speakers():
+    """Its last second is an odd sound, which is too brief for a speaker however often it comes."""
+    labels, embeddings = planted(0, 2)
+    odd = embedded(np.random.default_rng(1), np.ones((10, 1)), unit(np.ones((1, 128))))
+    repeated = Embeddings(
+        *(np.concatenate([*pair] * 30) for pair in zip(embeddings, odd, strict=True))
+    )
+    activity = cluster(repeated, ClusteringConfig(), SpeakerCount())
+    assert_found(activity[: len(labels)], labels)
+
+
+@pytest.mark.parametrize(("pause_frames", "found"), [(0, 1), (5, 2)])
+def test_alike_voices_that_run_on_into_each_other_are_one(pause_frames, found):
+    rng = np.random.default_rng(0)
+    voices = unit(unit(rng.normal(size=(2, 128))) + 1.1 * unit(np.ones(128)))
+    turn = np.arange(20 + pause_frames)[:, None] < 20
+    labels = np.concatenate([turn * np.eye(2)[who] for who in rng.integers(0, 2, 80)])
+    embeddings = embedded(rng, labels, voices)._replace(pooled=np.ones((len(labels), 128), "e"))
+    assert cluster(embeddings, ClusteringConfig(), SpeakerCount()).shape[1] == found
