@@ -1,6 +1,6 @@
 """Who is who: cluster a recording's segments by speaker, and give each frame its speakers.
 
-k-means makes more clusters than there are speakers. The pair most likely to be one speaker is then
+k-means makes more clusters than there are speakers. The pairs most likely to be one speaker are
 merged for as long as that is likely enough, with k-means in between. Time grows linearly.
 """
 
@@ -12,6 +12,13 @@ import numpy as np
 from eend.config import ClusteringConfig
 from eend.errors import InputError
 from eend.formats.posteriors import Embeddings
+from eend.inference.merging import (
+    EMBEDDING_SCALE,
+    MOST_SPECTRAL_DISTANCE,
+    Clusters,
+    same_speaker_log_odds,
+    squared_distances,
+)
 from eend.inference.segments import (
     FEWEST_SEGMENT_FRAMES,
     Segments,
@@ -22,17 +29,9 @@ from eend.inference.segments import (
 from eend.limits import MAX_CLUSTERED_SPEAKERS
 
 _FRAMES_AT_ONCE = 4096
-_EMBEDDING_SCALE = 0.8  # of unit embeddings, beside whitened spectra
 _FIRST_CLUSTERS, _MOST_FIRST_CLUSTERS = 2.0, 150  # the former times the root of the segments
-_PRIOR_SPREAD, _PRIOR_S = 0.2, 3.0  # of one speaker's embeddings; the prior counts as this much
-_LEAST_SPREAD = 0.3  # a tighter cluster holds the same words again, not a steadier voice
 _COPY_DISTANCE, _MOST_COMPARED = 0.045, 2000  # the former for segments of 2 s
 _TELLING_SEGMENT_S = 0.95  # shorter ones, such as "yes" or a laugh, show no new speaker
-# In the order of ``_evidence``. They lie within the flat optimum of a logistic regression on
-# simulated conversations, with the spectra and the joins weighted up, since real turns are longer
-# and real lines differ more.
-_EVIDENCE_WEIGHTS, _BIAS = np.array([-9.8, -1.85, 1.5, 0.6], np.float32), 6.35
-_MOST_SPECTRAL_DISTANCE = 0.5  # a line may change under one speaker, so more says no more
 _SMOOTHING_FRAMES = 15
 _FRAME_DECAY, _PAUSE_DECAY, _CHANGE_DECAY = 0.12, 0.5, 12.0
 
@@ -67,18 +66,13 @@ class Speakers(NamedTuple):
     whitening: np.ndarray
 
 
-def _squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    distances = np.square(rows).sum(1)[:, None] + np.square(columns).sum(1) - 2 * rows @ columns.T
-    return np.maximum(distances, 0)
-
-
 def _spectral_costs(products: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """From whitened spectra's products with the centres: how much further each is than the nearest.
 
     The costs are halves of squared distances.
     """
     costs = np.square(centres).sum(1) / 2 - products
-    return np.minimum(costs - costs.min(1, keepdims=True), _MOST_SPECTRAL_DISTANCE / 2)
+    return np.minimum(costs - costs.min(1, keepdims=True), MOST_SPECTRAL_DISTANCE / 2)
 
 
 def _count_copies(spectra: np.ndarray, seconds: np.ndarray) -> np.ndarray:
@@ -91,7 +85,7 @@ def _count_copies(spectra: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     others = np.zeros(len(seconds), np.float32)
     for rows in np.array_split(np.arange(len(seconds)), -(-len(seconds) // _MOST_COMPARED) * 2):
         limits = _COPY_DISTANCE * (1 / seconds[rows, None] + 1 / seconds[sample])
-        is_copy = _squared_distances(spectra[rows], spectra[sample]) < limits
+        is_copy = squared_distances(spectra[rows], spectra[sample]) < limits
         others[rows] = (is_copy & (rows[:, None] != sample)).sum(1)
     return 1 + others * (len(seconds) / len(sample))
 
@@ -100,61 +94,17 @@ def _renumbered(labels: np.ndarray) -> np.ndarray:
     return (np.bincount(labels) > 0).cumsum()[labels] - 1
 
 
-class _Clusters(NamedTuple):
-    """Sums over each cluster's segments: of points weighted by their seconds, of the seconds, and
-    of the squared seconds."""
-
-    points: np.ndarray
-    seconds: np.ndarray
-    squares: np.ndarray
-
-    def grouped(self, labels: np.ndarray) -> "_Clusters":
-        """``labels`` count from 0 without gaps."""
-        members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
-        return _Clusters(*(members @ array for array in self))
-
-    def centroids(self) -> np.ndarray:
-        return self.points / self.seconds[:, None]
-
-
-def _evidence(clusters: _Clusters, joins: np.ndarray, embedding_size: int) -> np.ndarray:
-    """(clusters, clusters, 4): the measures that say whether a pair is one speaker.
-
-    1. How much less alike their embeddings are across the two than within each. This ratio varies
-       far less with the room and the line than a distance does.
-    2. How far apart their spectra are.
-    3. How little speech they have, since small clusters lie apart by chance.
-    4. How often one runs on into the other without a pause, beside what chance would give. Two
-       speakers seldom do. ``joins`` counts that for each pair, and twice within a cluster.
-    """
-    _, seconds, squares = clusters
-    embeddings, spectra = np.split(clusters.centroids(), [embedding_size], 1)
-    across = embeddings @ embeddings.T / _EMBEDDING_SCALE**2
-    spread = seconds * (1 - across.diagonal()) + _PRIOR_S * _PRIOR_SPREAD
-    spread /= seconds - squares / seconds + _PRIOR_S
-    within = np.sqrt(1 - spread.clip(_LEAST_SPREAD, 0.95))
-    ends = joins.diagonal()[:, None] + joins
-    by_chance = ends * ends.T / (ends + ends.T + 1e-6)
-    measures = (
-        np.sqrt(np.maximum(1 - across / (within[:, None] * within), 0) + 0.02),
-        np.log(np.minimum(_squared_distances(spectra, spectra), _MOST_SPECTRAL_DISTANCE) + 0.05),
-        np.log(1 / seconds[:, None] + 1 / seconds + 0.07),
-        np.log((joins + 0.6) / (0.4 * by_chance + 0.6)).clip(-1.5, 1.5),
-    )
-    return np.stack(measures, -1)
-
-
 class _Recording:
-    """Each segment as a point: its embedding beside its whitened spectrum."""
+    """A recording's segments, and the steps that regroup them. Each step returns new labels."""
 
     def __init__(self, segments: Segments, count: SpeakerCount) -> None:
         self.count, self.whitening = count, segments.whitening()
         self.embedding_size, seconds = segments.embeddings.shape[1], segments.seconds
-        self.embeddings = _EMBEDDING_SCALE * segments.embeddings
+        self.embeddings = EMBEDDING_SCALE * segments.embeddings
         self.spectra = segments.spectra @ self.whitening
         points = np.hstack([self.embeddings, self.spectra])
         weights = seconds / _count_copies(self.spectra, seconds)
-        self.segments = _Clusters(points * weights[:, None], weights, weights * seconds)
+        self.segments = Clusters(points * weights[:, None], weights, weights * seconds)
         self.lengths_s = seconds
         runs_on = segments.spans[1:, 0] == segments.spans[:-1, 1]
         self.joins = runs_on * np.minimum(weights[1:], weights[:-1]).clip(max=1)  # with the next
@@ -187,9 +137,8 @@ class _Recording:
         """With up to a quarter fewer clusters. Each takes part in one merge at most."""
         size, least_log_odds = labels.max() + 1, np.log(threshold / (1 - threshold))
         joins = np.bincount(labels[:-1] * size + labels[1:], self.joins, size**2).reshape(size, -1)
-        evidence = _evidence(self.segments.grouped(labels), joins + joins.T, self.embedding_size)
-        log_odds, groups = evidence @ _EVIDENCE_WEIGHTS + _BIAS, np.arange(size)
-        np.fill_diagonal(log_odds, -np.inf)
+        clusters, groups = self.segments.grouped(labels), np.arange(size)
+        log_odds = same_speaker_log_odds(clusters, joins + joins.T, self.embedding_size)
         for done in range(size - max(size * 3 // 4, self.count.least)):
             pair = kept, gone = divmod(int(log_odds.argmax()), size)
             if log_odds[pair] < least_log_odds and (done or size <= self.count.most):
@@ -250,7 +199,7 @@ def attribute(embeddings: Embeddings, speakers: Speakers) -> np.ndarray:
         activity[:, 0] = talking[:, 0]
         return activity
     costs = _spectral_costs(embeddings.spectrum @ (speakers.whitening @ centres.T), centres)
-    scores = _EMBEDDING_SCALE**2 * unit(embeddings.pooled) @ speakers.embeddings.T
+    scores = EMBEDDING_SCALE**2 * unit(embeddings.pooled) @ speakers.embeddings.T
     scores -= _mean_over_turn(costs, embeddings)
     frames = np.arange(len(talking))
     for chances in talking.T:
