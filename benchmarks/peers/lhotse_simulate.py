@@ -41,7 +41,7 @@ def read_cuts(source):
         dry = MixedCut(track.speaker, pieces)
         return dry.pad(duration_s).reverb_rir(rirs(track.rir)) if track.rir else dry
 
-    for name, duration_s, tracks, noise, snr_db, _ in read_plan(source / PLAN):
+    for name, duration_s, tracks, noise, snr_db, *_ in read_plan(source / PLAN):
         voices = MixedCut(name, [MixTrack(voice(track, duration_s)) for track in tracks])
         starts_s = np.arange(0, voices.duration - 0.01, noises(noise).duration).tolist()
         looped = [_piece(noises(noise), 0, voices.duration - at_s, at_s) for at_s in starts_s]
