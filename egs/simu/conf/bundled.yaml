@@ -23,7 +23,7 @@ spec_augment:
   max_bins: 8
   time_masks: 0
 training:
-  epochs: 28
+  epochs: 57
   batch_size: 40
   chunk_s: 8
   optimizer: muon
@@ -58,3 +58,5 @@ decoding:
   median: 3
   chunk_s: 12
   min_pause_s: 0.5
+clustering:
+  threshold: 0.35
