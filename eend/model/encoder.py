@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from eend.config import ModelConfig
-from eend.model.fast_paths import Linear, depthwise_over_time
+from eend.model.depthwise import depthwise_over_time
+from eend.model.fast_paths import Linear
 
 _SHIFTS = 1 << 22
 

@@ -1,4 +1,4 @@
-"""Linear layers and depthwise convolutions, in forms that are faster than torch's own."""
+"""Products as convolutions, and convolutions as products, where that is the faster form."""
 
 import torch
 from torch import Tensor, nn
@@ -36,24 +36,3 @@ def banded(taps: Tensor, num_inputs: int, stride: int = 1) -> Tensor:
     rows = pad(taps, (0, num_inputs + stride - kernel))[..., None, :]
     flat = rows.expand(*taps.shape[:-1], num_columns, -1).flatten(-2)
     return flat[..., : num_columns * num_inputs].unflatten(-1, (num_columns, num_inputs)).mT
-
-
-def depthwise_over_time(x: Tensor, weight: Tensor) -> Tensor:
-    """Convolve (batch, time, channels) with (channels, 1, kernel), keeping the length.
-
-    torch's depthwise kernels are slow to differentiate. So in training, time is cut into blocks,
-    which makes each channel's convolution a product with a small banded matrix.
-    """
-    batch, time, channels = x.shape
-    kernel = weight.shape[-1]
-    before = (kernel - 1) // 2
-    if not torch.is_grad_enabled():
-        image = pad(x, (0, 0, before, kernel - 1 - before)).mT[..., None]
-        return conv2d(image, weight[..., None], groups=channels)[..., 0].mT
-    size = 16 * -(-kernel // 16)
-    length = size * (-(-time // size) + 1)
-    padded = pad(x, (0, 0, before, length - time - before))
-    blocks = padded.view(-1, channels).t().contiguous().view(channels, -1, size)
-    matrix = banded(weight[:, 0].to(x.dtype), 2 * size)[..., :size].contiguous()
-    y = torch.baddbmm(blocks @ matrix[:, :size], blocks.roll(-1, 1), matrix[:, size:])
-    return y.view(channels, -1).t().contiguous().view(batch, length, channels)[:, :time]

@@ -10,7 +10,8 @@ from torch.nn.functional import pad
 
 from eend.config import ModelConfig
 from eend.frames import SUBSAMPLING, num_output_frames
-from eend.model.fast_paths import Linear, banded, linear
+from eend.model.depthwise import widened_in_tiles
+from eend.model.fast_paths import Linear, banded
 
 _REACH = 7
 _WIDE_BINS = 40  # from here on the 2-D layers also halve the frequency axis
@@ -88,10 +89,11 @@ class Conv2d(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = _windows(_pad_time(x, _REACH + self.context), 2 * self.context + 1, 1)
         image = self.first_depthwise(x[:, None])[:, 0]
-        # Many channels make large images, which a CPU takes faster one item at a time.
-        pieces = image.split(1) if x.device.type == "cpu" and not self.context else [image]
-        middle = self._middle_by_convolution if self.context else self._middle_by_products
-        return self.project(torch.cat([middle(piece) for piece in pieces]))
+        if self.context:
+            return self.project(self._middle_by_convolution(image))
+        return self.project(
+            (self._middle_in_tiles if x.is_cpu else self._middle_by_products)(image)
+        )
 
     def _middle_by_convolution(self, image: Tensor) -> Tensor:
         """(batch, 5 * outputs + 2, columns) to (batch, output frames, columns * channels)."""
@@ -99,8 +101,14 @@ class Conv2d(nn.Module):
         hidden = self.second_depthwise(hidden).permute(0, 2, 3, 1)
         return self.second_pointwise(hidden).relu().flatten(2)
 
+    def _middle_in_tiles(self, image: Tensor) -> Tensor:
+        """The same for an image with few columns and many channels, on a CPU."""
+        lines = self.first_pointwise.weight[:, 0], self.first_pointwise.bias
+        hidden = widened_in_tiles(image, *lines, self.second_depthwise.weight, (5, self.stride))
+        return self.second_pointwise(hidden.flatten(0, 2)).relu_().view(*hidden.shape[:2], -1)
+
     def _middle_by_products(self, image: Tensor) -> Tensor:
-        """The same for an image with few columns, with channels first and no convolution."""
+        """And on a GPU, with channels first and no convolution."""
         batch, rows, columns = image.shape
         channels = self.first_pointwise.out_features
         # An output frame needs five rows of the image, and two of the next frame's.
@@ -112,5 +120,5 @@ class Conv2d(nn.Module):
         both = hidden.view(channels, -1, 5 * columns) @ torch.cat(matrix.unbind(1), -1)
         current, following = both.view(channels, batch, -1, 2, self.num_columns).unbind(3)
         mixed = (current[:, :, :-1] + following[:, :, 1:]).flatten(1).t()
-        mixed = linear(mixed, self.second_pointwise.weight, self.second_pointwise.bias).relu_()
+        mixed = self.second_pointwise(mixed).relu_()
         return mixed.view(batch, rows // 5, -1)

@@ -6,9 +6,9 @@ from scipy.fft import dct
 from torch.nn import functional
 
 from eend.config import ModelConfig
-from eend.model import encoder, fast_paths, residual
+from eend.model import depthwise, encoder, fast_paths, residual
+from eend.model.depthwise import depthwise_over_time, over_time_by_products
 from eend.model.encoder import Dropout
-from eend.model.fast_paths import depthwise_over_time
 from eend.model.hardware import autocast
 from eend.model.network import Network
 from eend.model.subsampling import Conv1d, Conv2d
@@ -24,7 +24,9 @@ def seeded():
 def assert_same(fast, plain, inputs):
     torch.testing.assert_close(fast, plain)
     direction = torch.randn_like(plain)
-    gradients = (torch.autograd.grad(y, inputs, direction) for y in (fast, plain))
+    gradients = (
+        torch.autograd.grad(y, inputs, direction, retain_graph=True) for y in (fast, plain)
+    )
     torch.testing.assert_close(*gradients)
 
 
@@ -53,13 +55,18 @@ def test_depthwise_over_time(kernel, time, device):
     padded = functional.pad(x.mT, ((kernel - 1) // 2, kernel // 2))
     plain = functional.conv1d(padded, weight, groups=6).mT
     assert_same(depthwise_over_time(x, weight), plain, [x, weight])
+    assert_same(over_time_by_products(x, weight), plain, [x, weight])
     with torch.no_grad():
         torch.testing.assert_close(depthwise_over_time(x, weight), plain)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("bins", [23, 80])
-def test_two_dimensional_subsampling(bins, device):
+@pytest.mark.parametrize("form", ["_middle_in_tiles", "_middle_by_products"])
+def test_two_dimensional_subsampling(form, bins, device, monkeypatch):
+    monkeypatch.setattr(Conv2d, "_middle_in_tiles", getattr(Conv2d, form))
+    monkeypatch.setattr(depthwise, "_TILE_FRAMES", 3)
+    monkeypatch.setattr(depthwise, "_TILE_CHANNELS", 2)
     layer = Conv2d(ModelConfig(channels=5, width=8), bins).to(device, torch.float64)
     x = random(3, 70, bins, device=device)
 
@@ -71,6 +78,18 @@ def test_two_dimensional_subsampling(bins, device):
     image = pointwise(layer.second_depthwise(image), layer.second_pointwise)
     plain = layer.project(image.permute(0, 2, 3, 1).flatten(2))
     assert_same(layer(x), plain, [x, *layer.parameters()])
+
+
+@pytest.mark.parametrize("bins", [23, 80])
+def test_a_whole_network_has_the_same_gradients_in_fp32_and_fp64(bins):
+    """Only fp32 runs on oneDNN's kernels."""
+    network = Network(ModelConfig(width=32, channels=72, num_blocks=1, dropout=0), bins)
+    x, results = torch.randn(2, 1300, bins), []
+    for dtype in (torch.float32, torch.float64):
+        loss = network.to(dtype)(x.to(dtype)).square().sum()
+        results.append(torch.autograd.grad(loss, list(network.parameters())))
+    for rounded, exact in zip(*results, strict=True):
+        assert (rounded - exact).norm() < 2e-3 * exact.norm()
 
 
 @pytest.mark.parametrize("device", DEVICES)
