@@ -9,6 +9,7 @@
 #   --valid FEATS        measured after each epoch
 #   --init MODEL         adapt this model, or "bundled", with the configuration's adaptation settings
 #   --online true        simulate conversations while training, with --noise, --music, --rirs and --turns
+#   --bank DIR           with --online: keep the prepared speech here, for later runs and trainings
 #   --num-gpus N         on each node, a process each (default: one process, on what $cmd gives it)
 #   --num-nodes N
 #   --nj N               processes on each node, if not one a GPU
@@ -24,6 +25,7 @@ noise=
 music=
 rirs=
 turns=
+bank=
 num_gpus=0
 num_nodes=1
 nj=1
@@ -39,7 +41,7 @@ options=("${settings[@]}" ${valid:+"--valid=$valid"} ${init:+"--init=$init"})
 if $online; then
   (($# == 2)) || usage_error
   options+=("--speech=$1" ${noise:+"--noise=$noise"} ${music:+"--music=$music"})
-  options+=(${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"})
+  options+=(${rirs:+"--rirs=$rirs"} ${turns:+"--turns=$turns"} ${bank:+"--bank=$bank"})
 else
   options+=("${data[@]/#/--train=}")
 fi

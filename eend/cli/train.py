@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--music", type=Path, metavar="DATA", help="for --speech")
     add("--rirs", type=Path, metavar="DATA", help="for --speech")
     add("--turns", type=Path, action="append", default=[], metavar="RTTM", help="for --speech")
+    add("--bank", type=Path, metavar="DIR", help="for --speech: keep it here once it is prepared")
     add("--valid", type=Path, action="append", default=[], metavar="FEATS", help="may be repeated")
     add("--init", type=model_file, metavar="MODEL", help="adapt this model file, or 'bundled'")
     add("--processes", type=bounded(int, 1, 64), default=1, help="on each node; one a GPU")
@@ -44,8 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.train and (args.noise or args.music or args.rirs or args.turns):
-        raise InputError("--noise, --music, --rirs and --turns go with --speech; leave them out")
+    if args.train and (args.noise or args.music or args.rirs or args.turns or args.bank):
+        raise InputError(
+            "--noise, --music, --rirs, --turns and --bank go with --speech; leave them out"
+        )
     reuse_freed_memory()
     os.environ.setdefault("TORCHDYNAMO_SUPPRESS_ERRORS", "1")  # what fails to compile runs eagerly
     stop = StopRequest()
@@ -70,7 +73,9 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     )
     from eend.training.trainer import is_finished, train
 
-    simulated = OnlineData(args.speech, args.noise, args.rirs, tuple(args.turns), args.music)
+    simulated = OnlineData(
+        args.speech, args.noise, args.rirs, tuple(args.turns), args.music, args.bank
+    )
     data = tuple(args.train) if args.train else simulated
     job = Job(config, data, tuple(args.valid), args.init)
     experiment = Experiment(args.directory)

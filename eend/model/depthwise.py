@@ -37,7 +37,7 @@ def _image_gradient(image: Tensor, taps: Tensor, gradient: Tensor, stride: Strid
         *(given, planes, taps, None, stride, (0, 0), (1, 1)),
         *(False, (0, 0), len(taps), (True, False, False)),
     )
-    return found[0].permute(1, 2, 0)  # type: ignore[no-any-return]
+    return found[0].permute(1, 2, 0)
 
 
 class _Convolution(torch.autograd.Function):
@@ -48,7 +48,8 @@ class _Convolution(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        given = *ctx.saved_tensors, gradient.contiguous(), (1, 1)
+        image, taps = ctx.saved_tensors
+        given = image, taps, gradient.contiguous(), (1, 1)
         return _image_gradient(*given), _taps_gradient(*given)
 
 
@@ -58,7 +59,7 @@ def depthwise_over_time(x: Tensor, weight: Tensor) -> Tensor:
     if torch.is_grad_enabled() and not x.is_cpu:
         return over_time_by_products(x, weight)
     padded = pad(x, (0, 0, (kernel - 1) // 2, kernel // 2))
-    return _Convolution.apply(padded, weight[:, :, None])  # type: ignore[no-any-return]
+    return _Convolution.apply(padded, weight[:, :, None])
 
 
 def over_time_by_products(x: Tensor, weight: Tensor) -> Tensor:
@@ -83,7 +84,7 @@ def widened_in_tiles(
     it is never stored: both passes make it anew, a tile at a time. Channels come last.
     """
     weights = (weight.to(images.dtype) for weight in (scales, shifts, taps))
-    return _WidenedInTiles.apply(images, *weights, stride)  # type: ignore[no-any-return]
+    return _WidenedInTiles.apply(images, *weights, stride)
 
 
 def _tiles(

@@ -104,6 +104,7 @@ SIMULATED_SET = Layout(
     ),
     _is_in_simulated_set,
 )
+BANK = Layout(("bank.bin",))
 POSTERIORS = Layout(("*.h5",), _is_posteriors)
 EXPERIMENT = Layout(("checkpoint.pt", "epoch-*.safetensors", "history.jsonl"), _is_in_experiment)
 # Nothing tells the audio that release 0.1 wrote from a user's originals, so none is taken for ours.

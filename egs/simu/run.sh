@@ -149,7 +149,7 @@ if at_stage 2 features; then
 fi
 
 sources=("${train_kinds[@]/#/"$feats"/train_}")
-[[ $train_set != online ]] || sources=(--online true "${sounds[@]}" "$data/train_speech")
+[[ $train_set != online ]] || sources=(--online true --bank "$feats_store/bank" "${sounds[@]}" "$data/train_speech")
 train_stages --valid "$feats/valid_$valid_kind" "${sources[@]}"
 final=$exp/trained.safetensors
 

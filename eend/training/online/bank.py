@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -21,8 +23,10 @@ from eend.simulation.inventory import Inventory
 from eend.simulation.sources import Sources
 from eend.simulation.speakers import MARGIN_S, Speaker, collect_speakers
 from eend.simulation.voice import Voice, describe_voice
+from eend.training.online.stored_bank import Prepared, read_or_prepare
 
 Variant = tuple[float, str]  # a speed and a codec
+FirstRows = dict[Variant, int]
 ToRows = Callable[[np.ndarray], Tensor]
 _SPARE_ROWS = 3  # of silence after each clip, since times are rounded to frames
 
@@ -38,8 +42,8 @@ class Bank:
     rows: Tensor
     clock: Clock
     inventory: Inventory
-    sounds: dict[tuple[str, str], dict[Variant, int]]
-    utterances: dict[tuple[str, float], tuple[dict[Variant, int], float]]
+    sounds: dict[tuple[str, str], FirstRows]
+    utterances: dict[tuple[str, float], tuple[FirstRows, float]]
 
     def row(self, track: Track, recording: str, start_s: float, before_s: float) -> int:
         """Where a piece of this track begins, with its margin."""
@@ -51,29 +55,63 @@ class Bank:
         return first_rows[track.speed, track.codec] + offset
 
 
+class _Layout:
+    """Where each clip lies in the rows: first the speakers', and then the sounds."""
+
+    def __init__(self, speakers: Sequence[Speaker], config: OnlineConfig, clock: Clock) -> None:
+        self.clock, self.num_rows = clock, 0
+        self._speeds = [(speed, "none") for speed in config.speeds]
+        variants = self._speeds + [(1.0, codec) for codec in config.codecs if codec != "none"]
+        share_s = _fair_share_s(speakers, config.max_bank_hours * 3600 / len(variants))
+        self.speakers = [speaker.shortened(share_s) for speaker in speakers]
+        self.clips: list[FirstRows] = []
+        self.utterances: dict[tuple[str, float], tuple[FirstRows, float]] = {}
+        self.sounds: dict[tuple[str, str], FirstRows] = {}
+        rate = clock.sample_rate
+        for speaker in self.speakers:
+            sizes = (to_samples(length_s, rate) for _, _, length_s in speaker.parts(MARGIN_S))
+            *starts, size = accumulate(sizes, initial=0)
+            self.clips.append(clip := self._reserve(size / rate, variants))
+            for utterance, start in zip(speaker.utterances, starts, strict=True):
+                key = utterance.recording, utterance.start_s
+                self.utterances[key] = clip, start / rate + MARGIN_S
+
+    def place_sounds(self, sounds: Sequence[Sound]) -> None:
+        """Sounds that already have a place keep it."""
+        for source, name, duration_s, _ in sounds[len(self.sounds) :]:
+            wanted = [(1.0, "none")] if source == "generated" else self._speeds
+            self.sounds[source, name] = self._reserve(duration_s, wanted)
+
+    def _reserve(self, length_s: float, wanted: Sequence[Variant]) -> FirstRows:
+        sizes = [self.clock.to_frames(length_s / speed) + _SPARE_ROWS for speed, _ in wanted]
+        *firsts, self.num_rows = accumulate(sizes, initial=self.num_rows)
+        return dict(zip(wanted, firsts, strict=True))
+
+
 def build_bank(
     data: Mapping[str, DataDir],
     config: OnlineConfig,
     clock: Clock,
     to_rows: ToRows,
     device: torch.device,
+    folder: Path | None = None,
 ) -> Bank:
-    """``data`` has a directory for each of ``SOURCE_KINDS``."""
-    rate = clock.sample_rate
-    speeds = [(speed, "none") for speed in config.speeds]
-    variants = speeds + [(1.0, codec) for codec in config.codecs if codec != "none"]
-    speakers = collect_speakers(data["speech"])
-    share_s = _fair_share_s(speakers, config.max_bank_hours * 3600 / len(variants))
-    speakers = [speaker.shortened(share_s) for speaker in speakers]
-    recorded = [(kind, name) for kind in ("noise", "music") for name in data[kind].recordings]
-    keys = [*recorded, *(("generated", name) for name in generated.NAMES)]
-    num_rows = 0
+    """``data`` has a directory for each of ``SOURCE_KINDS``. The audio is kept in ``folder``."""
+    layout = _Layout(collect_speakers(data["speech"]), config, clock)
+    prepare = partial(_prepare, data, layout, to_rows, device)
+    rows, voices, sounds = read_or_prepare(folder, prepare, device) if folder else prepare()
+    layout.place_sounds(sounds)
+    recorded = [sound for sound in sounds if sound.source != "generated"]
+    inventory = Inventory(layout.speakers, (), data["rirs"].recordings, voices, recorded)
+    return Bank(rows, clock, inventory, layout.sounds, layout.utterances)
 
-    def reserve(length_s: float, wanted: Sequence[Variant]) -> dict[Variant, int]:
-        nonlocal num_rows
-        sizes = [clock.to_frames(length_s / speed) + _SPARE_ROWS for speed, _ in wanted]
-        *firsts, num_rows = accumulate(sizes, initial=num_rows)
-        return dict(zip(wanted, firsts, strict=True))
+
+def _prepare(
+    data: Mapping[str, DataDir], layout: _Layout, to_rows: ToRows, device: torch.device
+) -> Prepared:
+    rate = layout.clock.sample_rate
+    keys = [(kind, name) for kind in ("noise", "music") for name in data[kind].recordings]
+    keys += [("generated", name) for name in generated.NAMES]
 
     def read_sound(key: tuple[str, str]) -> np.ndarray:
         kind, name = key
@@ -81,36 +119,25 @@ def build_bank(
             return generated.generate(name, rate)
         return Sources(data[kind], rate).whole(name)[: to_samples(LONGEST_SOUND_S, rate)].copy()
 
-    def store(samples: np.ndarray, first_rows: Mapping[Variant, int]) -> None:
+    def store(samples: np.ndarray, first_rows: FirstRows) -> None:
         for (speed, codec), first in first_rows.items():
             clip = to_rows(at_speed(through_codec(samples, codec, rate), speed, rate))
             rows[first : first + len(clip)] = clip
 
-    def store_speaker(speaker: Speaker, first_rows: Mapping[Variant, int]) -> Voice:
+    def store_speaker(speaker: Speaker, first_rows: FirstRows) -> Voice:
         samples = Sources(data["speech"], rate).joined(speaker.parts(MARGIN_S))
         store(samples, first_rows)
         return describe_voice(samples, rate)
 
-    utterances, clips = {}, []
-    for speaker in speakers:
-        sizes = (to_samples(length_s, rate) for _, _, length_s in speaker.parts(MARGIN_S))
-        *starts, size = accumulate(sizes, initial=0)
-        clips.append(reserve(size / rate, variants))
-        for utterance, start in zip(speaker.utterances, starts, strict=True):
-            utterances[utterance.recording, utterance.start_s] = clips[-1], start / rate + MARGIN_S
     with _one_thread_each() as pool:
-        samples = dict(zip(keys, pool.map(read_sound, keys), strict=True))
-        sounds = {
-            key: reserve(len(heard) / rate, speeds if key[0] != "generated" else [(1.0, "none")])
-            for key, heard in samples.items()
-        }
+        heard = dict(zip(keys, pool.map(read_sound, keys), strict=True))
+        sounds = [Sound.measure(*key, samples, rate) for key, samples in heard.items()]
+        layout.place_sounds(sounds)
         like = to_rows(np.zeros(rate, np.float32))
-        rows = torch.zeros(num_rows, like.shape[1], dtype=like.dtype, device=device)
-        list(pool.map(store, samples.values(), sounds.values()))
-        voices = list(pool.map(store_speaker, speakers, clips))
-    measured = [Sound.measure(*key, samples[key], rate) for key in recorded]
-    inventory = Inventory(speakers, (), data["rirs"].recordings, voices, measured)
-    return Bank(rows, clock, inventory, sounds, utterances)
+        rows = torch.zeros(layout.num_rows, like.shape[1], dtype=like.dtype, device=device)
+        list(pool.map(store, heard.values(), layout.sounds.values()))
+        voices = list(pool.map(store_speaker, layout.speakers, layout.clips))
+    return Prepared(rows, voices, sounds)
 
 
 @contextmanager
