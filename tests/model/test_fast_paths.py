@@ -6,9 +6,9 @@ from scipy.fft import dct
 from torch.nn import functional
 
 from eend.config import ModelConfig
-from eend.model import depthwise, encoder, fast_paths, residual
+from eend.model import attention, depthwise, encoder, fast_paths, residual
 from eend.model.depthwise import depthwise_over_time, over_time_by_products
-from eend.model.encoder import Dropout
+from eend.model.dropout import Dropout
 from eend.model.hardware import autocast
 from eend.model.network import Network
 from eend.model.subsampling import Conv1d, Conv2d
@@ -109,9 +109,9 @@ def test_one_dimensional_subsampling(device):
 @pytest.mark.parametrize("at_once", [100, 5000, 10**6])
 @pytest.mark.parametrize("stride", [1, 3])
 def test_attention(stride, at_once, device, monkeypatch):
-    monkeypatch.setattr(encoder, "_SCORES_AT_ONCE", at_once)
+    monkeypatch.setattr(attention, "_SCORES_AT_ONCE", at_once)
     config = ModelConfig(width=8, num_heads=2, dropout=0, key_stride=stride)
-    layer = encoder.SelfAttention(config).to(device, torch.float64)
+    layer = attention.SelfAttention(config).to(device, torch.float64)
     x = random(3, 31, 8, device=device)
     valid = torch.arange(31, device=device) < torch.tensor([[31], [4], [20]], device=device)
     queries = layer.norm(x).transpose(0, 1)
@@ -124,6 +124,37 @@ def test_attention(stride, at_once, device, monkeypatch):
         key_padding_mask=~valid[:, ::stride],
     )
     assert_same(layer(x, valid), plain.transpose(0, 1), [x, *layer.parameters()])
+
+
+@pytest.mark.parametrize("at_once", [30, 10**6])
+@pytest.mark.parametrize("block", [encoder.TransformerBlock, encoder.ConformerBlock])
+def test_gradients_under_dropout_match_finite_differences(block, at_once, monkeypatch):
+    monkeypatch.setattr(attention, "_SCORES_AT_ONCE", at_once)
+    config = ModelConfig(width=4, num_heads=2, feed_forward=8, kernel_size=4, dropout=0.3)
+    layer, valid = block(config).double(), torch.arange(7) < torch.tensor([[7], [4]])
+
+    def with_the_same_masks(x):
+        torch.manual_seed(1)
+        return layer(x, valid)
+
+    assert torch.autograd.gradcheck(with_the_same_masks, random(2, 7, 4, device="cpu"))
+
+
+@pytest.mark.parametrize("part", ["attention", "relu", "silu", "residual"])
+def test_dropout_varies_an_output_around_its_plain_value(part):
+    config = ModelConfig(width=8, num_heads=2, feed_forward=16, dropout=0.3)
+    x = torch.randn(1, 6, 8).repeat(4000, 1, 1)
+    layer, arguments = {
+        "attention": (attention.SelfAttention(config), (x, None)),
+        "relu": (encoder.FeedForward(config, torch.nn.ReLU()), (x,)),
+        "silu": (encoder.FeedForward(config, torch.nn.SiLU()), (x,)),
+        "residual": (Dropout(0.3), (x, x.cos(), 0.5)),
+    }[part]
+    compute = layer.add if part == "residual" else layer
+    dropped = compute(*arguments)
+    layer.eval()
+    assert dropped.std(0).mean() > 0.05
+    torch.testing.assert_close(dropped.mean(0), compute(*arguments)[0], atol=0.02, rtol=0)
 
 
 def test_dropout_masks_are_unbiased_and_unrelated():
