@@ -1,7 +1,7 @@
 """Wall time until a validation DER: ``fast`` beside the paper's CB, on the same conversations.
 
-The target is for whole processes, with their preparation of the speech and their validation. Both
-train in the same precision. The time in training steps alone is shown beside it.
+The target is for whole processes, with their validation and their preparation of the speech, which
+neither finds kept. Both train in the same precision. The time in training steps alone is shown too.
 """
 
 import json
@@ -54,7 +54,8 @@ def _train(bench, speech, valid, model, changes, most_s):
     feats = make_features(config, valid, folder / "valid", 1)
     command = Command(
         *("eend", "train", "--device=cpu", "--config", config, *as_settings(changes)),
-        *("--speech", speech.part("train"), *speech.sounds(), "--valid", feats, folder / "exp"),
+        *("--speech", speech.part("train"), *speech.sounds(), "--bank", folder / "bank"),
+        *("--valid", feats, folder / "exp"),
         variables={STOP_FILE_VARIABLE: str(folder / "stop")},
         statuses=(0, STOPPED_STATUS),
     )
