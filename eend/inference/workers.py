@@ -12,7 +12,6 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from eend.datadir.recordings import Recording
@@ -69,6 +68,9 @@ def in_parallel(
 
 
 def _use_one_thread() -> None:
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")  # numpy's idle threads would spin on the other workers' cores
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
 
@@ -76,7 +78,6 @@ def _use_one_thread() -> None:
 def _start_process(work: Callable[[int], Any]) -> None:
     global _forked_work
     _forked_work = work
-    threadpool_limits(1, "blas")  # numpy's idle threads would spin on the other workers' cores
     _use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent reports an interruption
     threading.Thread(target=_end_with_parent, daemon=True).start()
