@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eend.allocator import reuse_freed_memory
 from eend.config import FeatureConfig
 from eend.features.extraction import extract
 from eend.formats.plan import PLAN, read_plan
@@ -12,6 +13,7 @@ from ..worker import arguments, serve
 
 
 def main(source, dest):
+    reuse_freed_memory()  # as eend make-feats does
     audio_s = sum(mixture.duration_s for mixture in read_plan(Path(source, PLAN)))
 
     def work(step=1):

@@ -24,15 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from eend.model.file import save_model
+    from eend.formats.model_file import write_model_file
     from eend.training.experiment import Experiment, average_epochs, last_epochs
 
     experiment = Experiment(args.directory)
     epochs = last_epochs(experiment, args.last)
     check_output(args.model, MODEL, reads=map(experiment.epoch_model, range(1, epochs.stop)))
-    model = average_epochs(experiment, epochs)
+    model, weights = average_epochs(experiment, epochs)
     if args.config or args.set:
         config = read_config(args.config, args.set)
         model = replace(model, decoding=config.decoding, clustering=config.clustering)
-    save_model(args.model, model)
+    write_model_file(args.model, model, weights)
     print(f"{args.model}: the mean of epochs {epochs[0]} to {epochs[-1]}")

@@ -63,15 +63,7 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     config = read_config(args.config, args.set)
     from eend.training.experiment import Experiment
     from eend.training.job import Job
-    from eend.training.loader import dead_worker_as_input_error
-    from eend.training.online.source import OnlineData
-    from eend.training.process_group import (
-        check_devices,
-        join_process_group,
-        launch,
-        under_torchrun,
-    )
-    from eend.training.trainer import is_finished, train
+    from eend.training.online.data import OnlineData
 
     simulated = OnlineData(
         args.speech, args.noise, args.rirs, tuple(args.turns), args.music, args.bank
@@ -80,7 +72,16 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
     job = Job(config, data, tuple(args.valid), args.init)
     experiment = Experiment(args.directory)
     if args.check:
-        return 0 if is_finished(job, experiment) else 3
+        return 0 if experiment.is_finished(job) else 3
+    from eend.training.loader import dead_worker_as_input_error
+    from eend.training.process_group import (
+        check_devices,
+        join_process_group,
+        launch,
+        under_torchrun,
+    )
+    from eend.training.trainer import train
+
     if under_torchrun() or args.processes * args.nodes == 1:
         with join_process_group(args.device) as group, dead_worker_as_input_error():
             finished = train(job, experiment, group, stop)
@@ -90,9 +91,9 @@ def _train(args: argparse.Namespace, stop: StopRequest) -> int:
             os._exit(0)
         return 0 if finished else STOPPED_STATUS
     check_devices(args.device, args.processes)
-    if is_finished(job, experiment):  # this finds bad input once, not in every process
+    if experiment.is_finished(job):  # this finds bad input once, not in every process
         return 0
     status = launch(args.argv, args.processes, args.nodes, stop)
     if status and not stop:
         return status
-    return 0 if is_finished(job, experiment) else STOPPED_STATUS
+    return 0 if experiment.is_finished(job) else STOPPED_STATUS

@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import Tensor
 
 from eend.config import Config, TrainingConfig
 from eend.errors import InputError, first_few
@@ -15,6 +15,9 @@ from eend.formats.settings import differences
 from eend.formats.tables import read_table
 from eend.frames import SUBSAMPLING, num_output_frames
 from eend.training.source import Examples
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def check_feature_dir(path: Path, config: Config) -> str:
@@ -119,5 +122,5 @@ class ArchiveSource:
             names, lengths, marks[..., 1:].copy(), marks[..., 0].copy(), {"mel": features}
         )
 
-    def features(self, inputs: dict[str, Tensor]) -> Tensor:
+    def features(self, inputs: dict[str, "Tensor"]) -> "Tensor":
         return inputs["mel"]

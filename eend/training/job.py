@@ -2,23 +2,18 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from eend.config import Config, TrainingConfig
 from eend.errors import InputError
 from eend.formats.model_file import with_settings_of
 from eend.formats.settings import differences
-from eend.model.file import load_model
-from eend.model.network import Network
 from eend.outputs.fingerprint import fingerprint, is_from_release, released_fingerprint
-from eend.training.archives import ArchiveSource, check_feature_dir
-from eend.training.online.source import OnlineData, OnlineSource
-from eend.training.source import Source
+from eend.training.archives import check_feature_dir
+from eend.training.online.data import OnlineData
 
 
 @dataclass(frozen=True)
@@ -87,21 +82,6 @@ class Job:
 
     def _checksums(self, paths: tuple[Path, ...]) -> str:
         return " ".join(check_feature_dir(path, self.config) for path in paths)
-
-    def network(self) -> Network:
-        if self.initial:
-            return load_model(self.initial).network
-        torch.manual_seed(self.training.seed)
-        return Network(self.config.model, self.config.features.num_bins)
-
-    def train_source(self, device: torch.device) -> Source:
-        if isinstance(self.train, OnlineData):
-            return OnlineSource(self.train, self.config, self.training, device)
-        return ArchiveSource(self.train, self.config, self.training)
-
-    def valid_source(self) -> Source | None:
-        training = replace(self.training, accumulation=1)
-        return ArchiveSource(self.valid, self.config, training) if self.valid else None
 
 
 def _described(identity: dict[str, Any]) -> dict[str, str | None]:

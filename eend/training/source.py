@@ -1,10 +1,12 @@
 """What the training loop asks of a source of examples."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
-from torch import Tensor
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -37,5 +39,5 @@ class Source(Protocol):
     def load(self, keys: list[Any]) -> Examples:
         """Runs in a worker process."""
 
-    def features(self, inputs: dict[str, Tensor]) -> Tensor:
+    def features(self, inputs: dict[str, "Tensor"]) -> "Tensor":
         """Log-mel (examples, frames, bins), from inputs that are now on the training device."""

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -13,14 +13,18 @@ from torch import Tensor
 
 from eend.errors import InputError, first_few
 from eend.model.embedding import EmbeddingOutput
-from eend.model.file import Model, save_model
+from eend.model.file import Model, load_model, save_model
 from eend.model.hardware import autocast
+from eend.model.network import Network
 from eend.model.permutation import frame_errors
+from eend.training.archives import ArchiveSource
 from eend.training.experiment import Checkpoint, Experiment, Progress
 from eend.training.job import Job
 from eend.training.loader import Loader, Part, dead_worker_as_input_error
 from eend.training.monitor import Monitor
+from eend.training.online.data import OnlineData
 from eend.training.process_group import ProcessGroup
+from eend.training.source import Source
 from eend.training.stopping import StopRequest
 from eend.training.updater import Updater, learning_rate
 
@@ -31,20 +35,6 @@ _SAVE_EVERY_S = 600.0
 _LONG_STEPS = 5000
 
 
-def is_finished(job: Job, experiment: Experiment) -> bool:
-    return _has_all_epochs(job, experiment, experiment.resume(job))
-
-
-def _has_all_epochs(job: Job, experiment: Experiment, checkpoint: Checkpoint | None) -> bool:
-    done = len(checkpoint.progress.history) if checkpoint else 0
-    if done > job.training.epochs:
-        raise InputError(
-            f"{experiment.path}: has {done} epochs, more than the {job.training.epochs} asked for; "
-            "remove it, or train in another directory (in a recipe, with --tag)"
-        )
-    return done == job.training.epochs
-
-
 def train(job: Job, experiment: Experiment, group: ProcessGroup, stop: StopRequest) -> bool:
     """Train on from the checkpoint, if any. Returns False if stopped on request."""
     with _memory_shortage_as_input_error(), dead_worker_as_input_error(), ExitStack() as stack:
@@ -52,7 +42,7 @@ def train(job: Job, experiment: Experiment, group: ProcessGroup, stop: StopReque
         if group.is_main:
             stack.enter_context(experiment.claimed(job))
         checkpoint = experiment.resume(job)
-        if checkpoint and _has_all_epochs(job, experiment, checkpoint):
+        if checkpoint and experiment.has_all_epochs(job, checkpoint):
             experiment.write_history(checkpoint.progress)
             logger.info("%s is up to date", experiment.path)
             return True
@@ -76,6 +66,26 @@ def _memory_shortage_as_input_error() -> Iterator[None]:
         ) from error
 
 
+def _first_network(job: Job) -> Network:
+    if job.initial:
+        return load_model(job.initial).network
+    torch.manual_seed(job.training.seed)
+    return Network(job.config.model, job.config.features.num_bins)
+
+
+def _train_source(job: Job, device: torch.device) -> Source:
+    if isinstance(job.train, OnlineData):
+        from eend.training.online.source import OnlineSource  # the simulator is slow to import
+
+        return OnlineSource(job.train, job.config, job.training, device)
+    return ArchiveSource(job.train, job.config, job.training)
+
+
+def _valid_source(job: Job) -> Source | None:
+    training = replace(job.training, accumulation=1)
+    return ArchiveSource(job.valid, job.config, training) if job.valid else None
+
+
 @dataclass
 class _Window:
     """The steps since the last review."""
@@ -95,8 +105,8 @@ class _Trainer:
         checkpoint: Checkpoint | None,
     ) -> None:
         self.job, self.experiment, self.group, self.identity = job, experiment, group, identity
-        self.network = job.network()
-        valid, source = job.valid_source(), job.train_source(group.device)
+        self.network = _first_network(job)
+        valid, source = _valid_source(job), _train_source(job, group.device)
         if source.num_identities and isinstance(self.network.output, EmbeddingOutput):
             self.network.output.add_identities(source.num_identities)
         if checkpoint:

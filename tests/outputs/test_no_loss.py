@@ -47,7 +47,10 @@ USES = {
     "simulate": ["--set conversations --num 1 --duration 2 speech DIR"],
     "render": ["DIR"],
     "make-feats": ["set DIR"],
-    "train": ["--config tiny.yaml --device cpu --train feats DIR"],
+    "train": [
+        "--config tiny.yaml --device cpu --train feats DIR",
+        "--config tiny.yaml --set online.steps_per_epoch=1 --speech speech --bank DIR new",
+    ],
     "average": ["train FILE"],
     "infer": ["model.safetensors set DIR"],
     "tune": ["model.safetensors set test/posteriors FILE"],

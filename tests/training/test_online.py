@@ -8,7 +8,8 @@ from eend.config import Config, FeatureConfig, ModelConfig, OnlineConfig, Traini
 from eend.datadir.directory import DataDir, read_data_dir, write_data_dir
 from eend.features.mel import LogMel
 from eend.simulation.render import Renderer
-from eend.training.online.source import OnlineData, OnlineSource
+from eend.training.online.data import OnlineData
+from eend.training.online.source import OnlineSource
 
 ONLINE = OnlineConfig(
     steps_per_epoch=1,

@@ -1,8 +1,6 @@
 """The source of examples that simulates each one when it is asked for."""
 
-from dataclasses import asdict, dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -15,47 +13,15 @@ from eend.features.labels import mark
 from eend.features.mel import LogMel
 from eend.formats.plan import Scene
 from eend.frames import num_output_frames
-from eend.outputs.fingerprint import fingerprint
 from eend.simulation.rooms import SEATS, reflections, simulated_room
 from eend.simulation.sampler import Preset, SceneSampler
 from eend.simulation.sources import Sources
 from eend.simulation.timing import TurnTakingStats
 from eend.training.online.bank import build_bank
+from eend.training.online.data import OnlineData
 from eend.training.online.renderers import PowerRenderer, WaveformRenderer
 from eend.training.online.stored_bank import bank_folder
 from eend.training.source import Examples
-
-
-@dataclass(frozen=True)
-class OnlineData:
-    """Data directories, and RTTMs to take turn-taking from. Prepared speech is kept in ``bank``."""
-
-    speech: Path
-    noise: Path | None = None
-    rirs: Path | None = None
-    turns: tuple[Path, ...] = ()
-    music: Path | None = None
-    bank: Path | None = None
-
-    def paths(self) -> dict[str, tuple[Path, ...]]:
-        """What was given, by the name of its option."""
-        single = {
-            "speech": self.speech,
-            "noise": self.noise,
-            "rirs": self.rirs,
-            "music": self.music,
-        }
-        return {name: (path,) for name, path in single.items() if path} | {"turns": self.turns}
-
-    def bank_folder(self, config: Config) -> Path | None:
-        """Trainings that differ only in their network, schedule or scenes share a folder."""
-        if not self.bank:
-            return None
-        online = config.online
-        settings = online.rendering, online.speeds, online.codecs, online.max_bank_hours
-        sources = [path and fingerprint(path) for path in (self.speech, self.noise, self.music)]
-        return bank_folder(self.bank, [asdict(config.features), settings, sources])
-
 
 _RENDERERS: dict[str, type[PowerRenderer | WaveformRenderer]] = {
     "power": PowerRenderer,
@@ -83,7 +49,7 @@ class OnlineSource:
         data = {kind: require(path, "audio") if path else DataDir() for kind, path in paths.items()}
         data["speech"] = require(online_data.speech, "speech")
         stats, renderer = TurnTakingStats.estimate(online_data.turns), _RENDERERS[online.rendering]
-        to_rows, folder = partial(renderer.to_rows, mel), online_data.bank_folder(config)
+        to_rows, folder = partial(renderer.to_rows, mel), bank_folder(online_data, config)
         bank = build_bank(data, online, mel.clock, to_rows, device, folder)
         measured = Sources(data["rirs"], config.features.sample_rate)
         rirs = [

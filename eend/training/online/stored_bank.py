@@ -16,13 +16,15 @@ import torch
 from torch import Tensor
 
 from eend import __version__
+from eend.config import Config
 from eend.formats.atomic import atomic_path
-from eend.outputs.fingerprint import digest
+from eend.outputs.fingerprint import digest, fingerprint
 from eend.outputs.kinds import BANK
 from eend.outputs.owner import claim, locked
 from eend.outputs.record import Record
 from eend.simulation.acoustics import Sound
 from eend.simulation.voice import Voice
+from eend.training.online.data import OnlineData
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +42,14 @@ class Prepared(NamedTuple):
     sounds: list[Sound]
 
 
-def bank_folder(root: Path, origin: object) -> Path:
-    """``origin`` is all that decides the rows, in values that JSON takes."""
-    return root / digest([VERSION, __version__, origin])
+def bank_folder(data: OnlineData, config: Config) -> Path | None:
+    """Trainings that differ only in their network, schedule or scenes share a folder."""
+    if not data.bank:
+        return None
+    online = config.online
+    settings = online.rendering, online.speeds, online.codecs, online.max_bank_hours
+    sources = [path and fingerprint(path) for path in (data.speech, data.noise, data.music)]
+    return data.bank / digest([VERSION, __version__, asdict(config.features), settings, sources])
 
 
 def read_or_prepare(
