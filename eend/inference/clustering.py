@@ -4,6 +4,7 @@ k-means makes more clusters than there are speakers. The pairs most likely to be
 merged for as long as that is likely enough, with k-means in between. Time grows linearly.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -211,14 +212,32 @@ def attribute(embeddings: Embeddings, speakers: Speakers) -> np.ndarray:
 
 def cluster(embeddings: Embeddings, config: ClusteringConfig, count: SpeakerCount) -> np.ndarray:
     """Each speaker's chance of talking in each frame of a whole recording."""
+    [activity] = cluster_each_way(embeddings, [config], count)
+    return activity
+
+
+def cluster_each_way(
+    embeddings: Embeddings, configs: Iterable[ClusteringConfig], count: SpeakerCount
+) -> Iterator[np.ndarray]:
+    """``cluster`` under each of these settings, with their common work done once."""
     starts = range(0, max(len(embeddings.talking), 1), _FRAMES_AT_ONCE)
     blocks = [embeddings.part(slice(start, start + _FRAMES_AT_ONCE)) for start in starts]
     segments = Segments.joined(map(find_segments, blocks, starts))
-    speakers = find_speakers(segments, config, count)
-    activity = np.concatenate([attribute(block, speakers) for block in blocks])
-    if len(speakers.embeddings) <= count.least:  # whoever was asked for keeps their own segments
-        for speaker in np.flatnonzero((activity > 0.5).sum(0) < FEWEST_SEGMENT_FRAMES):
-            for start, end in segments.spans[speakers.labels == speaker]:
-                activity[start:end] = 0
-                activity[start:end, speaker] = embeddings.talking[start:end, 0]
-    return activity
+    found: dict[bytes, np.ndarray] = {}
+    for config in configs:
+        speakers = find_speakers(segments, config, count)
+        if (key := speakers.labels.tobytes()) not in found:
+            found[key] = np.concatenate([attribute(block, speakers) for block in blocks])
+            if len(speakers.embeddings) <= count.least:
+                _keep_everybody(found[key], embeddings, segments, speakers)
+        yield found[key]
+
+
+def _keep_everybody(
+    activity: np.ndarray, embeddings: Embeddings, segments: Segments, speakers: Speakers
+) -> None:
+    """A speaker who was asked for, and has next to no frames, keeps their own segments."""
+    for speaker in np.flatnonzero((activity > 0.5).sum(0) < FEWEST_SEGMENT_FRAMES):
+        for start, end in segments.spans[speakers.labels == speaker]:
+            activity[start:end] = 0
+            activity[start:end, speaker] = embeddings.talking[start:end, 0]

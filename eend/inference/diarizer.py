@@ -19,6 +19,7 @@ from eend.formats.audio import mono_blocks, resample_blocks
 from eend.formats.audio_decoder import Decoder, open_array, open_audio
 from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Posteriors
+from eend.inference.blas import one_blas_thread
 from eend.inference.channels import diarize_channels
 from eend.inference.clustering import SpeakerCount, cluster
 from eend.inference.decoding import active_frames, decode, override, runs, speaker_count
@@ -155,7 +156,8 @@ class Diarizer:
         model, frames, embeddings = self._model, self._mel.stream(counted()), None
         if model.network.config.output == "embedding":
             embeddings = embed_recording(model, self.device, frames)
-            activity = cluster(embeddings, model.clustering, count)
+            with one_blas_thread():
+                activity = cluster(embeddings, model.clustering, count)
         else:
             activity = track_speakers(model, self.device, frames)
         frame_s, duration_s = self._mel.clock.output_frame_s, num_samples / self.sample_rate

@@ -25,6 +25,7 @@ from eend.formats.audio_pipe import open_pipe
 from eend.formats.audio_source import AudioSource
 from eend.formats.posteriors import Embeddings
 from eend.frames import SUBSAMPLING
+from eend.inference.blas import one_blas_thread
 from eend.inference.clustering import SpeakerCount, attribute, find_speakers
 from eend.inference.decoding import active_frames, runs
 from eend.inference.diarization import Diarization
@@ -121,7 +122,8 @@ class Stream:
         [embeddings] = embed_chunks(self._model, self._device, [frames])
         end = min(due - self._first_heard, len(embeddings.talking))
         new = slice(self._decided - self._first_heard, end)
-        active = self._decide(embeddings, new)
+        with one_blas_thread():
+            active = self._decide(embeddings, new)
         turns = runs(active, self._decided, clock.output_frame_s, now_s)
         self._decided += len(active)
         dropped = max(0, self._decided - clock.to_output_frames(_PAST_S) - self._first_heard)

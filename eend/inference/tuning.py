@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from eend.config import Config, DecodingConfig
+from eend.config import ClusteringConfig, Config, DecodingConfig
 from eend.formats.posteriors import Posteriors
-from eend.inference.clustering import SpeakerCount
-from eend.inference.decoding import clustered, decode
+from eend.inference.clustering import SpeakerCount, cluster_each_way
+from eend.inference.decoding import decode
 from eend.scoring.der import Errors, score_recording
 from eend.turns import Interval, Turn
 
@@ -45,23 +45,25 @@ def tune(
         )
         return sum(errors, Errors()).der
 
-    def with_threshold(threshold: float) -> list[Posteriors]:
-        settings = replace(config.clustering, threshold=threshold)
-        return [clustered(one, settings, SpeakerCount()) for one in posteriors]
-
-    decoding, threshold = config.decoding, config.clustering.threshold
-    found = with_threshold(threshold)
-    untuned_der, has_clustering = der(found, decoding), config.model.output == "embedding"
-    if has_clustering:
-        candidates = dict.fromkeys([threshold, *_CLUSTERING_THRESHOLDS])
-        threshold = min(candidates, key=lambda value: der(with_threshold(value), decoding))
-        found = with_threshold(threshold)
+    decoding, has_clustering = config.decoding, config.model.output == "embedding"
+    thresholds = [config.clustering.threshold, *(_CLUSTERING_THRESHOLDS if has_clustering else ())]
+    ways = [replace(config.clustering, threshold=value) for value in dict.fromkeys(thresholds)]
+    clustered = [_clustered_each_way(one, ways) for one in posteriors]
+    sets = {way: [each[number] for each in clustered] for number, way in enumerate(ways)}
+    ders = {way: der(sets[way], decoding) for way in ways}
+    clustering = min(ways, key=ders.__getitem__)
+    found = sets[clustering]
     grid = [replace(decoding, threshold=t, median=m) for t, m in product(_THRESHOLDS, _MEDIANS)]
     decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))
     if has_clustering:  # the paper's models are decoded as the paper does, with no pauses closed
         grid = [replace(decoding, min_pause_s=pause_s) for pause_s in _MIN_PAUSES_S]
         decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))
-    tuned = replace(
-        config, decoding=decoding, clustering=replace(config.clustering, threshold=threshold)
-    )
-    return Tuned(tuned, der(found, decoding), untuned_der)
+    tuned = replace(config, decoding=decoding, clustering=clustering)
+    return Tuned(tuned, der(found, decoding), ders[config.clustering])
+
+
+def _clustered_each_way(one: Posteriors, ways: Sequence[ClusteringConfig]) -> list[Posteriors]:
+    if one.embeddings is None:
+        return [one] * len(ways)
+    activities = cluster_each_way(one.embeddings, ways, SpeakerCount())
+    return [replace(one, activity=activity) for activity in activities]

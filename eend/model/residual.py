@@ -95,13 +95,17 @@ class Residual(nn.Module):
         self.to_encoder = TimeConvolution(wide, config.width)
         self.expand = TimeConvolution(wide, 2 * wide)
         self.to_embedding = TimeConvolution(2 * wide, config.embedding_size)
+        self.margin = count + 2 + (count + 3) // 5  # the receptive field on each side
+        if not self.pool.weight.is_meta:  # there, torch would spend a second importing its compiler
+            self._draw_weights()
+
+    def _draw_weights(self) -> None:
         for layer in self.modules():  # torch's default lets the biases outweigh the input
             if isinstance(layer, nn.Conv2d) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
         for block in (*self.fine, *self.coarse):
             block.get_parameter("second.weight").detach().mul_(0.3)
-        self.margin = count + 2 + (count + 3) // 5  # the receptive field on each side
 
     def forward(self, x: Tensor) -> Tensor:
         # Padding by the receptive field makes an item's result independent of its batch's length.
