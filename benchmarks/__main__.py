@@ -33,7 +33,7 @@ _DEFAULT = {
 _ROWS = {
     **_DEFAULT,
     "time_to_der": "time_to_der",
-    "scale": "scale",
+    **dict.fromkeys(["scale", "bank"], "scale"),
     **dict.fromkeys(["commands", "adapt", "quick_recipe"], "commands"),
     "four_hours": "diarize",
     "accuracy": "accuracy",

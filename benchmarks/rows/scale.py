@@ -1,4 +1,4 @@
-"""Planning, and the start of training, at a tenth of the paper's size and at all of it."""
+"""Before training: planning and starting at the paper's size, and preparing speech."""
 
 from eend.training.stopping import STOP_FILE_VARIABLE, STOPPED_STATUS
 
@@ -11,11 +11,10 @@ from ..table import duration
 _CONFIG = CONF / "CB.yaml"
 
 
-def _first_step(bench, feats):
+def _first_step(bench, *arguments):
     """A request to stop is waiting, so the trainer takes one step, saves and exits."""
     command = Command(
-        *("eend", "train", "--device=cpu", "--config", _CONFIG, "--set=training.batch_size=8"),
-        *("--train", feats, feats / "exp"),
+        *("eend", "train", "--device=cpu", *arguments),
         variables={STOP_FILE_VARIABLE: str(bench.scratch)},
         statuses=(0, STOPPED_STATUS),
     )
@@ -37,4 +36,17 @@ def scale(bench):
             f"{count_hours(listed):,.0f} h, which are {num_real} recordings listed under many ids. "
             "The whole process: starting, one CB step of 8 x 50 s, and saving."
         )
-        yield duration(f"scale, first step on {count:,}", _first_step(bench, listed), 30, note)
+        options = "--config", _CONFIG, "--set=training.batch_size=8", "--train", listed
+        timing = _first_step(bench, *options, listed / "exp")
+        yield duration(f"scale, first step on {count:,}", timing, 30, note)
+
+
+def bank(bench):
+    """Until the first step of ``fast`` is saved: without prepared speech, and then with it."""
+    speech = find_speech(bench)
+    options = "--config", CONF / "fast.yaml", "--speech", speech.part("train"), *speech.sounds()
+    for state in ("preparing", "reading the prepared"):
+        timing = _first_step(
+            bench, *options, "--bank", bench.scratch / "bank", bench.scratch / state
+        )
+        yield duration(f"bank, first step, {state} {speech}", timing, None)

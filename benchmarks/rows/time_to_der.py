@@ -25,12 +25,21 @@ _CB_EPOCHS, _CB_WARMUP_SHARE = 30, 0.1
 
 
 class _Outcome(NamedTuple):
+    """``curve`` has each epoch's DER, with the seconds from the start until it was known."""
+
     reached: bool
     seconds: float
-    best_der: float
+    curve: list[tuple[float, float]]
     steps: int
     steps_s: float
     peak_bytes: int = 0
+
+    @property
+    def best_der(self):
+        return min((der for der, _ in self.curve), default=float("inf"))
+
+    def seconds_until(self, wanted):
+        return next(seconds for der, seconds in self.curve if der <= wanted)
 
     def __str__(self):
         spent = f"{self.seconds:.0f} s, {self.steps_s:.0f} of them in {self.steps} steps"
@@ -38,15 +47,16 @@ class _Outcome(NamedTuple):
 
 
 def _watch(history, der, most_s, training):
-    started_s = time.monotonic()
+    started_s, curve = time.monotonic(), []
     while True:
         time.sleep(0.2)
         lines = history.read_text().splitlines() if history.exists() else []
         epochs, seconds = [*map(json.loads, lines)], time.monotonic() - started_s
-        best = min((epoch["valid_der"] for epoch in epochs), default=float("inf"))
-        if best <= der or seconds >= most_s or training.done():
+        curve += [(epoch["valid_der"], seconds) for epoch in epochs[len(curve) :]]
+        reached = any(found <= der for found, _ in curve)
+        if reached or seconds >= most_s or training.done():
             steps = epochs[-1]["step"] if epochs else 0
-            return _Outcome(best <= der, seconds, best, steps, sum(e["seconds"] for e in epochs))
+            return _Outcome(reached, seconds, curve, steps, sum(e["seconds"] for e in epochs))
 
 
 def _train(bench, speech, valid, model, changes, most_s):
@@ -117,3 +127,9 @@ def time_to_der(bench):
         note=f"DER with no collar on {count} conversations of unseen speakers, 25 s each. CB "
         f"simulates as `fast` does, and has {', '.join(changes)}.",
     )
+    if cb.curve and not cb.reached:
+        ours_s, theirs_s = (outcome.seconds_until(cb.best_der) for outcome in (fast, cb))
+        figures = f"{ours_s:.0f} s", "our conf/CB.yaml", f"{theirs_s:.0f} s"
+        yield Line(
+            f"time_to_der, CB's best, {cb.best_der:.1f}%", *figures, f"{theirs_s / ours_s:.1f}x"
+        )
