@@ -21,7 +21,7 @@ def random_batch(config, batch_size, device):
     return features.to(device), labels.to(device), weights.to(device)
 
 
-def serve_steps(step, count, batch_size, network, config):
+def serve_steps(step, count, batch_size, network, config, **facts):
     """Time ``count`` calls of ``step``, which returns its loss."""
     device = next(network.parameters()).device
 
@@ -33,4 +33,4 @@ def serve_steps(step, count, batch_size, network, config):
     with autocast(device, config.training.precision):
         precision = "bf16" if torch.is_autocast_enabled(device.type) else "fp32"
     parameters = sum(parameter.numel() for parameter in network.parameters())
-    serve(work, lambda: work(2), parameters=parameters, precision=precision)
+    serve(work, lambda: work(2), parameters=parameters, precision=precision, **facts)

@@ -10,11 +10,14 @@ from eend.training.loader import Part
 from eend.training.process_group import ProcessGroup
 from eend.training.updater import Updater
 
+from ..step_profile import profile_steps
 from ..training_step import BATCH_SIZE, RATE, random_batch, serve_steps
 from ..worker import arguments
 
 
-def main(config, changes, steps, device="cpu", batch_size=BATCH_SIZE, compiled=False):
+def main(
+    config, changes, steps, device="cpu", batch_size=BATCH_SIZE, compiled=False, profiled=False
+):
     reuse_freed_memory()
     config, device = read_config(Path(config), changes), choose_device(device)
     features, labels, weights = random_batch(config, batch_size, device)
@@ -25,7 +28,9 @@ def main(config, changes, steps, device="cpu", batch_size=BATCH_SIZE, compiled=F
     def step():
         return updater.update([part], RATE)[0]
 
-    serve_steps(step, steps, batch_size, network, config)
+    serve_steps(
+        step, steps, batch_size, network, config, **(profile_steps(step) if profiled else {})
+    )
 
 
 main(**arguments())

@@ -7,7 +7,7 @@ from eend.formats.rttm import read_rttm, write_rttm
 
 from ..bench import ROOT
 from ..calls import Call
-from ..processes import Command, run
+from ..processes import Command, Timing, run
 from ..table import Line, duration, seconds
 
 _EXAMPLE = ROOT / "docs/example/call.flac"
@@ -81,5 +81,8 @@ def quick_recipe(bench):
     for stage, name in enumerate(_STAGES):
         timing = _once(bench, *recipe, f"--stage={stage}", f"--stop-stage={stage}")
         yield duration(f"quick_recipe, stage {stage} ({name})", timing, None)
-    whole = _once(bench, recipe[0], f"--dir={bench.scratch / 'whole'}")
-    yield duration("quick_recipe, in one run", whole, 90)
+    folders = (bench.scratch / f"whole{number}" for number in range(bench.options.rounds))
+    runs = [_once(bench, recipe[0], f"--dir={folder}") for folder in folders]
+    whole = Timing([timing.cost for timing in runs], max(timing.peak_bytes for timing in runs))
+    note = f"the runs took {min(whole.costs):.0f} to {max(whole.costs):.0f} s."
+    yield duration("quick_recipe, in one run", whole, 90, note)

@@ -19,6 +19,13 @@ def step_line(name, ours, peer, theirs, least_ratio, note=""):
     return comparison(f"{name}, both in {precision}", ours, peer, theirs, least_ratio, note=note)
 
 
+def _what_is_left(bench, arguments):
+    """In a process of its own, so that the profiler adds to no time and no peak memory."""
+    [timing] = bench.race(our_worker("step", steps=1, profiled=True, **arguments), rounds=1)
+    shares = ", ".join(f"{kind} {share:.0%}" for kind, share in timing.facts["shares"].items())
+    return f"Our time: {shares}; the products run at {timing.facts['gflops']:.0f} GFLOP/s."
+
+
 def _step(bench, name, model, peer, least_ratio, kind="stock", changes=(), peer_steps=1):
     fast = ["fp32", "bf16"] if has_fast_bf16() else ["fp32"]
     for precision in [bench.options.precision] if bench.options.precision else fast:
@@ -30,7 +37,7 @@ def _step(bench, name, model, peer, least_ratio, kind="stock", changes=(), peer_
             our_worker("step", steps=bench.sized(3), **same),
             peer_worker("step", kind=kind, steps=bench.sized(peer_steps), **same),
         )
-        yield step_line(name, ours, peer, theirs, least_ratio)
+        yield step_line(name, ours, peer, theirs, least_ratio, _what_is_left(bench, same))
 
 
 def sa_step(bench):

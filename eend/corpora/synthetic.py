@@ -4,6 +4,7 @@ A voice is a pitch, a vocal tract length and a brightness, babbling vowels. Resu
 that the stages fit together, and say nothing about accuracy on speech.
 """
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,11 @@ _VOWELS_HZ = np.array(
 _UTTERANCES = 8
 
 
+@cache
+def _envelope(length: int) -> np.ndarray:
+    return np.hanning(length) ** 0.3
+
+
 def _syllable(rng: np.random.Generator, pitch_hz: float, tract: float, tilt: float) -> np.ndarray:
     length = int(rng.uniform(0.14, 0.3) * RATE)
     contour_hz = pitch_hz * np.linspace(rng.uniform(0.95, 1.05), rng.uniform(0.95, 1.05), length)
@@ -29,7 +35,7 @@ def _syllable(rng: np.random.Generator, pitch_hz: float, tract: float, tilt: flo
     shape = (1 / (1 + ((frequencies_hz - formants_hz) / 110) ** 2)).sum(0) + 0.1
     shape *= (1 + frequencies_hz / 500) ** tilt * (frequencies_hz > 0)
     sound = np.fft.irfft(np.fft.rfft(pulses) * shape, length)
-    return sound / sound.std() * np.hanning(length) ** 0.3 * rng.uniform(0.7, 1.0)
+    return sound / sound.std() * _envelope(length) * rng.uniform(0.7, 1.0)
 
 
 def _voice(rng: np.random.Generator) -> tuple[np.ndarray, list[tuple[float, float]]]:
