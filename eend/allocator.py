@@ -1,9 +1,10 @@
-"""A setting of the C library's allocator, for commands that churn through large arrays."""
+"""Spare work that churns through large arrays the page faults of the C library's allocator."""
 
 import ctypes
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_LARGEST_LEARNT_BYTES = (32 << 20) - (64 << 10)
 
 
 def reuse_freed_memory() -> None:
@@ -12,3 +13,11 @@ def reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def reuse_small_blocks() -> None:
+    """The same for blocks of up to 32 MB, and with no setting, for use in others' programs.
+
+    glibc raises its thresholds by itself to the largest such block that has been freed.
+    """
+    bytes(_LARGEST_LEARNT_BYTES)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from eend.allocator import reuse_small_blocks
 from eend.bundled import BUNDLED_MODEL
 from eend.errors import InputError
 from eend.features.mel import LogMel
@@ -61,6 +62,7 @@ class Diarizer:
         self.device = choose_device(str(device))
         self._model, self._mel = replace(loaded, decoding=self.decoding), LogMel(loaded.features)
         loaded.network.prepare_for_inference(self.device)
+        reuse_small_blocks()
 
     def __call__(
         self,

@@ -2,7 +2,7 @@
 # Train and test a diarization model on simulated recordings.
 #
 # Usage: ./run.sh [options]
-#  e.g.: ./run.sh                        synthetic voices: offline, in about a minute
+#  e.g.: ./run.sh                        synthetic voices: offline, in a minute or two
 #        ./run.sh --librispeech /corpora --download true
 #        ./run.sh --train-speech data/a --valid-speech data/b --noise data/n --model CB --stage 3
 #
