@@ -167,6 +167,23 @@ def test_dropout_masks_are_unbiased_and_unrelated():
     assert layer.eval()(x) is x
 
 
+class Elsewhere(torch.Tensor):
+    """Sends a network down the paths that a GPU takes."""
+
+    is_cpu = False
+
+
+@pytest.mark.parametrize("kind", ["transformer", "conformer"])
+def test_the_paths_for_a_gpu_agree_with_those_for_a_cpu(kind, monkeypatch):
+    network = Network(ModelConfig(width=16, channels=4, encoder=kind, dropout=0), 23).double()
+    x, lengths = random(2, 200, 23, device="cpu"), torch.tensor([200, 130])
+    on_cpu = network(x, lengths)
+    monkeypatch.setattr(attention, "_InPieces", None)
+    monkeypatch.setattr(depthwise, "_convolve", None)
+    elsewhere = network(x.as_subclass(Elsewhere), lengths).as_subclass(torch.Tensor)
+    assert_same(elsewhere, on_cpu, [x, *network.parameters()])
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_bf16_follows_fp32(device):
     network = Network(ModelConfig(width=32, channels=8, dropout=0), 23).to(device)
