@@ -29,6 +29,7 @@ def run(args: argparse.Namespace) -> None:
     count = speaker_count(config.model, args.num_speakers, args.min_speakers, args.max_speakers)
     with named_output(args.rttm, HYPOTHESIS, reads=[args.model]):
         every = (
-            clustered(p, config.clustering, count) for p in read_posteriors_dir(args.posteriors)
+            clustered(p, [config.clustering], count)[0]
+            for p in read_posteriors_dir(args.posteriors)
         )
         write_rttm(args.rttm, {one.recording: decode(one, decoding) for one in every})

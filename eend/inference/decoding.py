@@ -1,5 +1,6 @@
 """From posteriors to turns."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from eend.config import ClusteringConfig, DecodingConfig, ModelConfig
 from eend.errors import InputError
 from eend.formats.posteriors import Posteriors
 from eend.formats.settings import build
-from eend.inference.clustering import SpeakerCount, cluster
+from eend.inference.clustering import SpeakerCount, cluster_each_way
 from eend.turns import Turn
 
 
@@ -31,11 +32,14 @@ def speaker_count(
     return count
 
 
-def clustered(posteriors: Posteriors, config: ClusteringConfig, count: SpeakerCount) -> Posteriors:
-    """With the activity that these settings find in the embeddings, if there are any."""
+def clustered(
+    posteriors: Posteriors, ways: Sequence[ClusteringConfig], count: SpeakerCount
+) -> list[Posteriors]:
+    """With the activity that each of these settings finds in the embeddings, if there are any."""
     if posteriors.embeddings is None:
-        return posteriors
-    return replace(posteriors, activity=cluster(posteriors.embeddings, config, count))
+        return [posteriors] * len(ways)
+    activities = cluster_each_way(posteriors.embeddings, ways, count)
+    return [replace(posteriors, activity=activity) for activity in activities]
 
 
 def active_frames(activity: np.ndarray, config: DecodingConfig, frame_s: float) -> np.ndarray:

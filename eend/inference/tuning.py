@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from eend.config import ClusteringConfig, Config, DecodingConfig
+from eend.config import Config, DecodingConfig
 from eend.formats.posteriors import Posteriors
-from eend.inference.clustering import SpeakerCount, cluster_each_way
-from eend.inference.decoding import decode
+from eend.inference.clustering import SpeakerCount
+from eend.inference.decoding import clustered, decode
 from eend.scoring.der import Errors, score_recording
 from eend.turns import Interval, Turn
 
@@ -48,8 +48,8 @@ def tune(
     decoding, has_clustering = config.decoding, config.model.output == "embedding"
     thresholds = [config.clustering.threshold, *(_CLUSTERING_THRESHOLDS if has_clustering else ())]
     ways = [replace(config.clustering, threshold=value) for value in dict.fromkeys(thresholds)]
-    clustered = [_clustered_each_way(one, ways) for one in posteriors]
-    sets = {way: [each[number] for each in clustered] for number, way in enumerate(ways)}
+    versions = [clustered(one, ways, SpeakerCount()) for one in posteriors]
+    sets = {way: [each[number] for each in versions] for number, way in enumerate(ways)}
     ders = {way: der(sets[way], decoding) for way in ways}
     clustering = min(ways, key=ders.__getitem__)
     found = sets[clustering]
@@ -60,10 +60,3 @@ def tune(
         decoding = min([decoding, *grid], key=lambda candidate: der(found, candidate))
     tuned = replace(config, decoding=decoding, clustering=clustering)
     return Tuned(tuned, der(found, decoding), ders[config.clustering])
-
-
-def _clustered_each_way(one: Posteriors, ways: Sequence[ClusteringConfig]) -> list[Posteriors]:
-    if one.embeddings is None:
-        return [one] * len(ways)
-    activities = cluster_each_way(one.embeddings, ways, SpeakerCount())
-    return [replace(one, activity=activity) for activity in activities]
