@@ -81,8 +81,9 @@ def quick_recipe(bench):
     for stage, name in enumerate(_STAGES):
         timing = _once(bench, *recipe, f"--stage={stage}", f"--stop-stage={stage}")
         yield duration(f"quick_recipe, stage {stage} ({name})", timing, None)
-    folders = (bench.scratch / f"whole{number}" for number in range(bench.options.rounds))
-    runs = [_once(bench, recipe[0], f"--dir={folder}") for folder in folders]
-    whole = Timing([timing.cost for timing in runs], max(timing.peak_bytes for timing in runs))
+    whole = Timing()
+    for number in range(bench.options.rounds):
+        timing = _once(bench, recipe[0], f"--dir={bench.scratch}/whole{number}")
+        whole.add(timing.cost, timing.peak_bytes)
     note = f"the runs took {min(whole.costs):.0f} to {max(whole.costs):.0f} s."
     yield duration("quick_recipe, in one run", whole, 90, note)
