@@ -1,4 +1,4 @@
-"""Spare work that churns through large arrays the page faults of the C library's allocator."""
+"""Have the C library reuse freed memory, for work that churns through large arrays."""
 
 import ctypes
 import platform
